@@ -1,0 +1,1 @@
+"""Physics, terrain, food, tracks, scenes and cameras. Import the module that you need."""
