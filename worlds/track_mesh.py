@@ -1,0 +1,69 @@
+"""A track's triangles, which both Panda3D and TORCS draw."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from worlds.track import BARRIER_HEIGHT, KERB_WIDTH, Track
+
+# Metres of track that one repeat of each surface's texture covers, as in TORCS.
+TEXTURE_LENGTHS = {"road": 50.0, "kerb": 2.0, "grass": 20.0, "barrier": 10.0}
+ARC_STEP = math.radians(9)
+STRAIGHT_STEP = 50.0  # metres
+
+
+@dataclass(frozen=True)
+class Strip:
+    """One surface along the whole lap. Rows 2k and 2k + 1 are the two ends of cross-section k."""
+
+    surface: str  # a key of TEXTURE_LENGTHS
+    vertices: np.ndarray  # (vertices, 3), metres, z up
+    uvs: np.ndarray  # (vertices, 2): u along the track, v across it or up a barrier
+    triangles: np.ndarray  # (triangles, 3), anticlockwise seen from the side that shows
+
+
+def cross_sections(track: Track, arc_step: float = ARC_STEP) -> np.ndarray:
+    """Distances from the line at which the strips have vertices, from 0 to the lap's length."""
+    distances = [np.zeros(1)]
+    for segment, start in zip(track.segments, track.pieces["start"], strict=True):
+        steps = max(abs(segment.turn) / arc_step, segment.length / STRAIGHT_STEP)
+        count = max(1, math.ceil(steps - 1e-3))
+        distances.append(start + segment.length * np.arange(1, count + 1) / count)
+    return np.concatenate(distances)
+
+
+def track_strips(track: Track, arc_step: float = ARC_STEP) -> list[Strip]:
+    """The road, then the left and the right kerb, verge and barrier.
+
+    A barrier is a thin fence, with triangles facing both ways. A mirrored track's strips are the
+    exact mirror image, textures included, except that the road's texture is not flipped.
+    """
+    distances = cross_sections(track, arc_step)
+    quads = 2 * np.arange(len(distances) - 1)[:, None, None]
+    # These face up when a cross-section's first vertex is to the right of its second.
+    facing_up = (quads + np.array([[0, 2, 1], [1, 2, 3]])).reshape(-1, 3)
+
+    def strip(
+        surface: str, offsets: list[float], heights: list[float], top: float, faces: np.ndarray
+    ) -> Strip:
+        ground, _ = track.pose(distances[:, None], np.array(offsets))
+        ground[-1] = ground[0]  # no crack at the line
+        vertices = np.dstack([ground, np.broadcast_to(heights, ground.shape[:2])])
+        u, v = np.meshgrid(distances / TEXTURE_LENGTHS[surface], [0.0, top], indexing="ij")
+        return Strip(surface, vertices.reshape(-1, 3), np.dstack([u, v]).reshape(-1, 2), faces)
+
+    edge, fence = track.width / 2, track.barrier_offset
+    kerb, flat = edge + KERB_WIDTH, [0.0, 0.0]
+    across_verge = track.verge / TEXTURE_LENGTHS["grass"]
+    both_ways = np.stack([facing_up, facing_up[:, ::-1]], axis=1).reshape(-1, 3)
+    strips = [strip("road", [-edge, edge], flat, 1.0, facing_up)]
+    for side, faces in ((1, facing_up), (-1, facing_up[:, ::-1])):
+        strips += [
+            strip("kerb", [side * edge, side * kerb], flat, 1.0, faces),
+            strip("grass", [side * kerb, side * fence], flat, across_verge, faces),
+            strip("barrier", [side * fence] * 2, [0.0, BARRIER_HEIGHT], 1.0, both_ways),
+        ]
+    return strips
