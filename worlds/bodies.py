@@ -1,0 +1,148 @@
+"""A pool of PyBullet spheres that touch the scenery and never each other.
+
+A creature collides as a frictionless sphere and is drawn as a car: pushed boxes sink, tunnel or
+flip. A body's path is the same, bit for bit, alone or among others.
+"""
+
+import math
+import weakref
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+from operator import itemgetter
+
+import numpy as np
+
+from worlds.bullet import pybullet
+
+GRAVITY = 9.81
+# Bullet's broad phase is quadratic in bodies that overlap, as ours do at every start.
+BODIES_PER_WORLD = 64
+_SCENERY, _BODY = 1, 2  # collision groups
+_UPRIGHT = (0.0, 0.0, 0.0, 1.0)
+_ZERO = (0.0, 0.0, 0.0)
+
+Scenery = Callable[[int], Iterable[int]]
+"""Builds the static bodies in the given physics client and returns their ids."""
+
+
+def add_static(client: int, shape: int, position: Iterable[float] = _ZERO, yaw: float = 0.0) -> int:
+    """One piece of scenery from a collision shape."""
+    return pybullet.createMultiBody(
+        baseMass=0,
+        baseCollisionShapeIndex=shape,
+        basePosition=tuple(position),
+        baseOrientation=(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)),
+        useMaximalCoordinates=True,
+        physicsClientId=client,
+    )
+
+
+def _disconnect(worlds: list[tuple[int, int]]) -> None:
+    while worlds:
+        pybullet.disconnect(worlds.pop()[0])
+
+
+class Bodies:
+    """Spheres of 1 kg, so that a force is an acceleration. `drag` is in 1/s."""
+
+    def __init__(
+        self, scenery: Scenery, *, radius: float, seconds: float, substeps: int, drag: float
+    ) -> None:
+        self._scenery = scenery
+        self._radius = radius
+        self._seconds = seconds
+        self._substeps = substeps
+        self._drag = drag
+        self._worlds: list[tuple[int, int]] = []  # client, sphere shape
+        self._ids: list[int] = []
+        self._clients: list[int] = []
+        self._occupied: list[int] = []
+        weakref.finalize(self, _disconnect, self._worlds)
+
+    def place(self, positions: np.ndarray) -> None:
+        """Make the pool one body at rest at each of positions: (bodies, 3), metres."""
+        while len(self._ids) > len(positions):
+            pybullet.removeBody(self._ids.pop(), self._clients.pop())
+        while len(self._ids) < len(positions):
+            self._add_body()
+        self._occupied = sorted(set(self._clients))
+        for body, client, position in zip(
+            self._ids, self._clients, positions.tolist(), strict=True
+        ):
+            pybullet.resetBasePositionAndOrientation(body, position, _UPRIGHT, client)
+            pybullet.resetBaseVelocity(body, _ZERO, _ZERO, client)
+
+    def step(self, forces: np.ndarray) -> np.ndarray:
+        """Push with forces (bodies, 3) for one step, and return the positions (bodies, 3)."""
+        # `map` with positional arguments: the calls themselves cost as much as the physics.
+        ids, clients = self._ids, self._clients
+        link, frame = repeat(-1), repeat(pybullet.WORLD_FRAME)
+        list(
+            map(
+                pybullet.applyExternalForce,
+                ids,
+                link,
+                forces.tolist(),
+                repeat(_ZERO),
+                frame,
+                clients,
+            )
+        )
+        self.simulate()
+        poses = map(pybullet.getBasePositionAndOrientation, ids, clients)
+        coordinates = chain.from_iterable(map(itemgetter(0), poses))
+        return np.fromiter(coordinates, np.float64, 3 * len(ids)).reshape(-1, 3)
+
+    def simulate(self) -> None:
+        """PyBullet's own step, and nothing else."""
+        for client in self._occupied:
+            pybullet.stepSimulation(client)
+
+    def teleport(self, row: int, position: np.ndarray) -> None:
+        """Move one body and keep its velocity."""
+        body, client = self._ids[row], self._clients[row]
+        velocity, _ = pybullet.getBaseVelocity(body, client)
+        pybullet.resetBasePositionAndOrientation(body, position.tolist(), _UPRIGHT, client)
+        pybullet.resetBaseVelocity(body, velocity, _ZERO, client)
+
+    def close(self) -> None:
+        self._ids, self._clients, self._occupied = [], [], []
+        _disconnect(self._worlds)
+
+    def _add_body(self) -> None:
+        world = len(self._ids) // BODIES_PER_WORLD
+        if world == len(self._worlds):
+            self._add_world()
+        client, sphere = self._worlds[world]
+        body = pybullet.createMultiBody(
+            1.0, sphere, useMaximalCoordinates=True, physicsClientId=client
+        )
+        pybullet.setCollisionFilterGroupMask(body, -1, _BODY, _SCENERY, client)
+        pybullet.changeDynamics(
+            body,
+            -1,
+            lateralFriction=0.0,
+            linearDamping=1 - math.exp(-self._drag),
+            contactProcessingThreshold=0.0,  # or spheres snag on the edges of triangles
+            physicsClientId=client,
+        )
+        self._ids.append(body)
+        self._clients.append(client)
+
+    def _add_world(self) -> None:
+        client = pybullet.connect(pybullet.DIRECT)
+        pybullet.setGravity(0.0, 0.0, -GRAVITY, client)
+        pybullet.setPhysicsEngineParameter(
+            fixedTimeStep=self._seconds,
+            numSubSteps=self._substeps,
+            # These two make a body's path independent of the other bodies.
+            solverResidualThreshold=0.0,
+            deterministicOverlappingPairs=1,
+            physicsClientId=client,
+        )
+        for body in self._scenery(client):
+            pybullet.setCollisionFilterGroupMask(body, -1, _SCENERY, _BODY, client)
+        sphere = pybullet.createCollisionShape(
+            pybullet.GEOM_SPHERE, radius=self._radius, physicsClientId=client
+        )
+        self._worlds.append((client, sphere))

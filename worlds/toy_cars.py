@@ -1,0 +1,148 @@
+"""The foraging paper's creature: one rigid body that accelerates along and across its velocity."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from worlds.bodies import Bodies
+from worlds.jit import kernel
+from worlds.terrain import Terrain
+
+RADIUS = 0.5  # metres
+_AIRBORNE_GAP = 0.15  # metres; Bullet's own contacts flicker on and off over hills
+_REST_SPEED = 1e-3  # m/s, below which the velocity has no direction
+
+
+@dataclass
+class Motion:
+    """What a creature's eyes and brain may know of its body."""
+
+    position: np.ndarray  # (creatures, 3), metres, the body's centre
+    velocity: np.ndarray  # (creatures, 3), m/s
+    speed: np.ndarray  # (creatures,), m/s
+    heading: np.ndarray  # (creatures,), radians anticlockwise from +x; kept while at rest
+    normal: np.ndarray  # (creatures, 3), of the ground below
+    grounded: np.ndarray  # (creatures,), bool
+
+
+class ToyCars:
+    """A batch of toy cars on one terrain. `motion` is updated in place."""
+
+    motion: Motion
+
+    def __init__(
+        self, terrain: Terrain, *, seconds: float, acceleration: float, drag: float
+    ) -> None:
+        self.terrain = terrain
+        self.bodies = Bodies(
+            terrain.build,
+            radius=RADIUS,
+            seconds=seconds,
+            substeps=0 if terrain.is_flat else math.ceil(round(seconds * 60, 6)),
+            drag=drag,
+        )
+        self._seconds = seconds
+        self._acceleration = acceleration
+
+    def reset(self, headings: np.ndarray, lift: float = 0.0) -> None:
+        """One car for each heading, at rest at (0, 0), `lift` metres above the ground."""
+        count = len(headings)
+        position = np.zeros((count, 3))
+        ground, normal = self.terrain.surface(position)
+        position[:, 2] = ground + RADIUS / normal[:, 2] + lift
+        self.bodies.place(position)
+        self._tile_origin = np.zeros((count, 3))
+        self.motion = Motion(
+            position=position,
+            velocity=np.zeros((count, 3)),
+            speed=np.zeros(count),
+            heading=np.array(headings, np.float64),
+            normal=normal,
+            grounded=np.full(count, lift <= _AIRBORNE_GAP),
+        )
+
+    def step(self, outputs: np.ndarray) -> None:
+        """One control step under outputs: (creatures, 2) in [-1, 1], forwards and to the right."""
+        motion = self.motion
+        forces = traction(
+            outputs,
+            self._acceleration,
+            motion.velocity,
+            motion.heading,
+            motion.normal,
+            motion.grounded,
+        )
+        position = self.bodies.step(forces)
+        if not self.terrain.is_flat:
+            position = self._keep_on_tile(position)
+            ground, motion.normal[:] = self.terrain.surface(position)
+            gap = (position[:, 2] - ground) * motion.normal[:, 2] - RADIUS
+            motion.grounded[:] = gap <= _AIRBORNE_GAP
+        elif not motion.grounded.all():
+            motion.grounded[:] = position[:, 2] - RADIUS <= _AIRBORNE_GAP
+        _follow(
+            position, self._seconds, motion.position, motion.velocity, motion.speed, motion.heading
+        )
+
+    def close(self) -> None:
+        self.bodies.close()
+
+    def _keep_on_tile(self, on_tile: np.ndarray) -> np.ndarray:
+        """PyBullet holds one tile of the hills: a car that leaves it comes in at the other side."""
+        position = on_tile + self._tile_origin
+        period = self.terrain.period
+        if np.abs(on_tile[:, :2]).max() > period / 2:
+            shifts = np.round(np.nan_to_num(on_tile) / period) * (period, period, 0.0)
+            self._tile_origin += shifts
+            for row in np.flatnonzero(shifts.any(axis=1)):
+                self.bodies.teleport(int(row), on_tile[row] - shifts[row])
+        return position
+
+
+@kernel
+def traction(
+    outputs: np.ndarray,
+    acceleration: float,
+    velocity: np.ndarray,
+    heading: np.ndarray,
+    normal: np.ndarray,
+    grounded: np.ndarray,
+) -> np.ndarray:
+    """Eq. 3: acceleration × (O1 v̂ + O2 v̂ × N) on the ground and nothing in the air: (n, 3)."""
+    forces = np.zeros((len(outputs), 3))
+    for k in range(len(outputs)):
+        if not grounded[k]:
+            continue
+        nx, ny, nz = normal[k, 0], normal[k, 1], normal[k, 2]
+        vx, vy, vz = velocity[k, 0], velocity[k, 1], velocity[k, 2]
+        if vx * vx + vy * vy < _REST_SPEED**2:
+            vx, vy = math.cos(heading[k]), math.sin(heading[k])
+            vz = -(nx * vx + ny * vy) / nz
+        scale = acceleration / math.sqrt(vx * vx + vy * vy + vz * vz)
+        forwards = scale * min(max(outputs[k, 0], -1.0), 1.0)
+        sideways = scale * min(max(outputs[k, 1], -1.0), 1.0)
+        forces[k, 0] = forwards * vx + sideways * (vy * nz - vz * ny)
+        forces[k, 1] = forwards * vy + sideways * (vz * nx - vx * nz)
+        forces[k, 2] = forwards * vz + sideways * (vx * ny - vy * nx)
+    return forces
+
+
+@kernel
+def _follow(
+    new_position: np.ndarray,
+    seconds: float,
+    position: np.ndarray,
+    velocity: np.ndarray,
+    speed: np.ndarray,
+    heading: np.ndarray,
+) -> None:
+    """Velocity from successive positions, which saves a PyBullet call for each body."""
+    for k in range(len(position)):
+        for axis in range(3):
+            velocity[k, axis] = (new_position[k, axis] - position[k, axis]) / seconds
+            position[k, axis] = new_position[k, axis]
+        level = velocity[k, 0] ** 2 + velocity[k, 1] ** 2
+        speed[k] = math.sqrt(level + velocity[k, 2] ** 2)
+        if level >= _REST_SPEED**2:
+            heading[k] = math.atan2(velocity[k, 1], velocity[k, 0])
