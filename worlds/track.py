@@ -64,7 +64,7 @@ class Track:
 
     @cached_property
     def joints(self) -> np.ndarray:
-        """(segments + 1, 3): x, y and heading where each segment starts, then where the last ends."""
+        """(segments + 1, 3): x, y and heading at each segment's start, then at the lap's end."""
         poses = np.zeros((len(self.segments) + 1, 3))
         for index, segment in enumerate(self.segments):
             poses[index + 1] = _advance(*poses[index], segment.curvature, segment.length)

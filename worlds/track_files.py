@@ -1,0 +1,139 @@
+"""Tracks by name, from TOML files and by seed."""
+
+from __future__ import annotations
+
+import math
+import re
+import reprlib
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import assets
+from worlds.random_track import random_track
+from worlds.track import BARRIER_WIDTH, KERB_WIDTH, VERGE_WIDTH, Segment, Track
+from worlds.track_checks import closed, crossing
+
+MAX_FILE_BYTES = 200_000
+MAX_SEGMENTS = 1_000
+MAX_LENGTH = 30_000.0  # metres
+DEFAULT_WIDTH = 10.0
+RANGES = {
+    "width": (4.0, 50.0, "metres"),
+    "verge": (1.0, 50.0, "metres"),
+    "straight": (0.1, 5_000.0, "metres"),
+    "radius": (5.0, 5_000.0, "metres"),
+    "left": (0.1, 360.0, "degrees"),
+    "right": (0.1, 360.0, "degrees"),
+}
+_FOLDER = assets.ROOT / "tracks"
+
+
+def track_names() -> list[str]:
+    """The names of the shipped tracks."""
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def load_track(spec: str | Path) -> Track:
+    """A shipped track's name, the path of a track file, or `random:SEED`."""
+    name = str(spec).lower()
+    if name in track_names():
+        return read_track(_FOLDER / f"{name}.toml")
+    if name.startswith("random:"):
+        if not (seed := re.fullmatch(r"random:([0-9]{1,19})", name)):
+            raise ValueError(f"track {spec!r}: the seed must be a whole number, as in random:7")
+        return random_track(int(seed[1]))
+    if (path := Path(spec).expanduser()).is_file():
+        return read_track(path)
+    if name.endswith(".toml"):
+        raise ValueError(f"there is no track file {spec}; check the path")
+    raise ValueError(
+        f"unknown track {str(spec)!r}; give a TOML file, random:SEED or one of "
+        + ", ".join(track_names())
+    )
+
+
+def read_track(path: Path) -> Track:
+    """The track in a TOML file, named after the file."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"a track file may hold at most {MAX_FILE_BYTES:,} bytes")
+        return build_track(path.stem, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"{path}: not valid TOML: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def build_track(name: str, description: dict[str, Any]) -> Track:
+    """A checked track from the contents of a track file."""
+    table = _table(description, ("width", "verge", "segments"))
+    entries = table.get("segments")
+    if not isinstance(entries, list) or not 1 <= len(entries) <= MAX_SEGMENTS:
+        raise ValueError(
+            f"segments must list 1 to {MAX_SEGMENTS:,} straights and turns, as in "
+            "segments = [{straight = 50}, {left = 180, radius = 25}]"
+        )
+    width = _number(table, "width") if "width" in table else DEFAULT_WIDTH
+    verge = _number(table, "verge") if "verge" in table else None
+    beside_verge = width / 2 + KERB_WIDTH + BARRIER_WIDTH + 0.1
+    segments = []
+    for number, entry in enumerate(entries, start=1):
+        try:
+            segments.append(_segment(entry, beside_verge + (verge or RANGES["verge"][0])))
+        except ValueError as error:
+            raise ValueError(f"segment {number}: {error}") from None
+    if verge is None:
+        radii = [1 / abs(segment.curvature) for segment in segments if segment.curvature]
+        verge = round(min([VERGE_WIDTH, *(radius - beside_verge for radius in radii)]), 6)
+
+    track = Track(name, width, tuple(segments), verge)
+    if track.length > MAX_LENGTH:
+        raise ValueError(f"the lap is {track.length:,.0f} m long; the limit is {MAX_LENGTH:,.0f} m")
+    track = closed(track)
+    if place := crossing(track):
+        raise ValueError(place)
+    return track
+
+
+def _segment(entry: Any, least_radius: float) -> Segment:
+    table = _table(entry, ("straight", "left", "right", "radius"))
+    if table.keys() == {"straight"}:
+        return Segment(_number(table, "straight"))
+    for way, sign in (("left", 1), ("right", -1)):
+        if table.keys() == {way, "radius"}:
+            radius = _number(table, "radius")
+            if radius < least_radius - 1e-9:
+                raise ValueError(
+                    f"a radius of {radius:g} m leaves no room for the inside of the turn; make it "
+                    f"at least {least_radius:g}, or narrow the width or the verge"
+                )
+            return Segment(math.radians(_number(table, way)) * radius, sign / radius)
+    raise ValueError(
+        f"has {', '.join(table) or 'no keys'}; give straight alone, or left or right with radius"
+    )
+
+
+def _table(value: Any, keys: tuple[str, ...]) -> dict[str, Any]:
+    """A TOML table with its keys in lower case."""
+    if not isinstance(value, dict):
+        raise ValueError(f"expected a table such as {{straight = 50}}, not {reprlib.repr(value)}")
+    table: dict[str, Any] = {}
+    for key, item in value.items():
+        if key.lower() not in keys:
+            raise ValueError(f"unknown key {reprlib.repr(key)}; the keys are {', '.join(keys)}")
+        if key.lower() in table:
+            raise ValueError(f"{key.lower()} is given twice; keep one")
+        table[key.lower()] = item
+    return table
+
+
+def _number(table: dict[str, Any], key: str) -> float:
+    value, (low, high, unit) = table[key], RANGES[key]
+    if type(value) not in (int, float) or not low <= value <= high:
+        raise ValueError(
+            f"{key} must be a number of {unit} from {low:g} to {high:g}, not {reprlib.repr(value)}"
+        )
+    return float(value)
