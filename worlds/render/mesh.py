@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from panda3d import core
 
+_STATIC = core.Geom.UH_static
+
 
 def mesh(
     vertices: ArrayLike,
@@ -36,16 +38,46 @@ def mesh(
     if uvs is not None:
         columns["texcoord"] = np.asarray(uvs, np.float32).reshape(-1, 2)
 
-    data = core.GeomVertexData("mesh", _vertex_format(*columns), core.Geom.UH_static)
+    data = core.GeomVertexData("mesh", _vertex_format(*columns), _STATIC)
     data.modify_array_handle(0).copy_data_from(np.hstack(list(columns.values())))
-    primitive = core.GeomTriangles(core.Geom.UH_static)
-    primitive.set_index_type(core.Geom.NT_uint32)
-    primitive.modify_vertices().modify_handle().copy_data_from(indices.astype(np.uint32))
     geom = core.Geom(data)
-    geom.add_primitive(primitive)
+    geom.add_primitive(primitive(indices))
     node = core.GeomNode("mesh")
     node.add_geom(geom, core.RenderState.make(attrib))
     return core.NodePath(node)
+
+
+class LiveMesh:
+    """Coloured triangles that are replaced every frame, and so are never culled."""
+
+    COLUMNS = 7  # x, y, z, red, green, blue, alpha
+
+    def __init__(self, parent: core.NodePath) -> None:
+        self._data = core.GeomVertexData("live", _vertex_format("vertex", "color"), _STATIC)
+        self._geom = core.Geom(self._data)
+        self._geom.set_bounds(core.OmniBoundingVolume())
+        self._triangles = primitive([])
+        self._geom.add_primitive(self._triangles)
+        node = core.GeomNode("live")
+        node.add_geom(self._geom, core.RenderState.make(core.ColorAttrib.make_vertex()))
+        node.set_final(True)
+        self.node = parent.attach_new_node(node)
+
+    def update(self, vertices: np.ndarray, triangles: core.GeomTriangles) -> None:
+        """vertices: (n, 7) float32, contiguous. triangles: from `primitive`, best reused."""
+        self._data.modify_array_handle(0).copy_data_from(vertices)
+        if triangles is not self._triangles:
+            self._triangles = triangles
+            self._geom.set_primitive(0, triangles)
+
+
+def primitive(triangles: ArrayLike) -> core.GeomTriangles:
+    """Panda3D's form of (m, 3) vertex numbers."""
+    result = core.GeomTriangles(_STATIC)
+    result.set_index_type(core.Geom.NT_uint32)
+    indices = np.ascontiguousarray(triangles, np.uint32).ravel()
+    result.modify_vertices().modify_handle().copy_data_from(indices)
+    return result
 
 
 def grid_triangles(rows: int, columns: int) -> np.ndarray:
