@@ -20,6 +20,7 @@ BODIES_PER_WORLD = 64
 _SCENERY, _BODY = 1, 2  # collision groups
 _UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 _ZERO = (0.0, 0.0, 0.0)
+_ALOFT = np.array([0.0, 0.0, 1000.0])
 
 Scenery = Callable[[int], Iterable[int]]
 """Builds the static bodies in the given physics client and returns their ids."""
@@ -66,6 +67,12 @@ class Bodies:
         while len(self._ids) < len(positions):
             self._add_body()
         self._occupied = sorted(set(self._clients))
+        # A step in mid-air clears what Bullet remembers of a body: its contacts and its inertia.
+        self._rest_at(positions + _ALOFT)
+        self.simulate()
+        self._rest_at(positions)
+
+    def _rest_at(self, positions: np.ndarray) -> None:
         for body, client, position in zip(
             self._ids, self._clients, positions.tolist(), strict=True
         ):
