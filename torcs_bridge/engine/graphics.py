@@ -69,6 +69,7 @@ class Graphics:
         self._switch(self._driver, self._chase, width, height)
         pixels = self.frame()
         self._switch(self._chase, self._driver, self._size, self._size)
+        self.frame()  # drawing the car leaves OpenGL in a state that would tint the next frame
         return pixels
 
     def _switch(self, off: c_void_p, on: c_void_p, width: int, height: int) -> None:
