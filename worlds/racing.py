@@ -1,0 +1,233 @@
+"""The drive world of PyBullet and Panda3D."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from worlds.bodies import BODIES_PER_WORLD
+from worlds.drive import CarState
+from worlds.jit import kernel
+from worlds.racing_bodies import RADIUS, RacingBodies
+from worlds.racing_car import CAR, Handling, push_cars
+from worlds.track import KERB_WIDTH, START_DISTANCE, Progress, Track
+from worlds.track_files import load_track
+
+if TYPE_CHECKING:
+    from worlds.render.road import DriverCamera
+
+PHYSICS_STEP = 0.04  # seconds, at most
+_MARGIN = 1.5  # metres: a car's radius, and more than it can gain by accelerating in a step
+_DAMAGE = 4.0  # points per (m/s)² of `impact² / speed`, as in TORCS
+
+
+class BulletDriveWorld:
+    """A `DriveWorld` whose car and view are fitted to TORCS's."""
+
+    capacity = BODIES_PER_WORLD
+
+    def __init__(self, image_size: int = 64, handling: Handling | None = None) -> None:
+        self.image_size = image_size
+        self.handling = handling or Handling()
+        self.state = CarState.zeros(0)
+        self._bodies = RacingBodies()
+        self._camera: DriverCamera | None = None
+        self._track: Track | None = None
+
+    def races(self, track: str) -> list[Track | str]:
+        loaded = load_track(track)
+        return [loaded, loaded.mirrored()]
+
+    def reset(self, track: Track | str, starts: np.ndarray) -> None:
+        track = load_track(track) if isinstance(track, str) else track
+        starts = np.asarray(starts, float)
+        if starts.shape[1:] != (2,) or len(starts) > self.capacity:
+            raise ValueError(f"starts must be (cars, 2), for at most {self.capacity} cars")
+        room = track.barrier_offset - RADIUS
+        if not (np.isfinite(starts).all() and (np.abs(starts[:, 0]) <= room).all()):
+            raise ValueError(f"starts must be finite and within {room:g} m of the track's axis")
+        self._track, self._handling = track, self.handling.record()
+        self.state = state = CarState.zeros(len(starts))
+        state.position[:], direction = track.pose(START_DISTANCE, starts[:, 0])
+        state.heading[:] = math.remainder(float(direction), math.tau) + starts[:, 1]
+        self._cars = np.zeros(len(starts), CAR)
+        self._cars["heading"] = state.heading
+        self._running = np.ones(len(starts), bool)
+        self._progress = Progress(track, len(starts))
+        self._progress.update(state.position, self._running)
+        state.distance, state.offset = self._progress.distance, self._progress.offset
+        self._bodies.start(state.position, state.heading)
+        self._raise_barriers(track)
+
+    def step(self, controls: np.ndarray, seconds: float, running: np.ndarray) -> None:
+        track, state, bodies = self._racing_on(), self.state, self._bodies
+        controls = np.ascontiguousarray(controls, float)
+        if controls.shape != state.position.shape or np.shape(running) != state.speed.shape:
+            raise ValueError("controls must be (cars, 2) and running (cars,)")
+        if not 0 < seconds < math.inf:
+            raise ValueError(f"a step must last a positive number of seconds, not {seconds}")
+        self._running &= running
+        if np.count_nonzero(self._running) != len(bodies.rows):
+            bodies.keep(np.flatnonzero(self._running))
+            self._raise_barriers(track)
+        rows, cars, progress = bodies.rows, self._cars, self._progress
+        if not np.isfinite(controls[rows]).all():
+            raise ValueError("the controls must be finite numbers")
+
+        steps = math.ceil(seconds / PHYSICS_STEP - 1e-9)
+        seconds = round(seconds / steps, 12)
+        paved = track.width / 2 + KERB_WIDTH
+        for _ in range(steps if len(rows) else 0):
+            pushes = push_cars(
+                cars,
+                self._handling,
+                rows,
+                controls,
+                state.offset,
+                progress.direction,
+                paved,
+                seconds,
+            )
+            poses = bodies.drive(pushes, seconds)
+            _read_poses(cars, rows, poses, pushes, seconds, state.position)
+            for row in self._barriers:
+                state.damage[row] += _feel_barrier(cars, row, *bodies.velocity(row))
+            progress.update(state.position, self._running)
+            reach = _record(
+                cars,
+                rows,
+                seconds,
+                track.width / 2,
+                state.offset,
+                state.heading,
+                state.speed,
+                state.top_speed,
+                state.off_road_seconds,
+            )
+            if self._barriers or reach > track.barrier_offset:
+                self._raise_barriers(track)
+
+    def frames(self, running: np.ndarray) -> np.ndarray:
+        track = self._racing_on()
+        if self._camera is None:
+            from worlds.render.road import DriverCamera
+
+            self._camera = DriverCamera(self.image_size)
+        state = self.state
+        return self._camera.capture(track, state.position[running], state.heading[running])
+
+    def close(self) -> None:
+        self._bodies.close()
+        self._track = None
+        if self._camera is not None:
+            self._camera.close()
+
+    def _racing_on(self) -> Track:
+        if self._track is None:
+            raise ValueError("no race is on: reset an open world first")
+        return self._track
+
+    def _raise_barriers(self, track: Track) -> None:
+        """Put up the nearest stretch of barrier for each car that could reach it in a step."""
+        near = _nearest_barriers(
+            self._cars,
+            self._bodies.rows,
+            self.state.position,
+            self.state.offset,
+            self._progress.direction,
+            track.barrier_offset,
+        )
+        self._barriers = {int(row): (x, y, inwards) for row, x, y, inwards in near.tolist()}
+        self._bodies.fence(self._barriers)
+
+
+@kernel
+def _reach(car: Any, offset: float) -> float:
+    """The farthest from the axis that any of a car can be after the next step, with a margin."""
+    return abs(offset) + (abs(car.ahead) + abs(car.sideways)) * PHYSICS_STEP + _MARGIN
+
+
+@kernel
+def _read_poses(
+    cars: np.ndarray,
+    rows: np.ndarray,
+    poses: np.ndarray,
+    pushes: np.ndarray,
+    seconds: float,
+    positions: np.ndarray,
+) -> None:
+    """Take PyBullet's poses, and the velocities that the pushes have led to if nothing was hit."""
+    for index, row in enumerate(rows):
+        car, pose = cars[row], poses[index]
+        positions[row, 0], positions[row, 1] = pose[0], pose[1]
+        turn = (2 * math.atan2(pose[5], pose[6]) - car.heading + math.pi) % math.tau - math.pi
+        ahead = car.ahead + pushes[index, 0] * seconds
+        sideways = car.sideways + pushes[index, 1] * seconds
+        car.ahead, car.sideways = _turned(ahead, sideways, turn)
+        car.heading += turn
+        car.yaw_rate = turn / seconds
+
+
+@kernel
+def _turned(x: float, y: float, angle: float) -> tuple[float, float]:
+    """A vector as seen from a frame that is turned left by an angle."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return x * cos + y * sin, y * cos - x * sin
+
+
+@kernel
+def _feel_barrier(cars: np.ndarray, row: int, east: float, north: float) -> float:
+    """Take PyBullet's velocity for a car beside a barrier, and return the damage of any impact."""
+    car = cars[row]
+    ahead, sideways = _turned(east, north, car.heading)
+    impact = math.hypot(ahead - car.ahead, sideways - car.sideways)
+    speed = max(math.hypot(car.ahead, car.sideways), 1.0)
+    car.ahead, car.sideways = ahead, sideways
+    return math.floor(_DAMAGE * (impact**2 / speed) ** 2)
+
+
+@kernel
+def _record(
+    cars: np.ndarray,
+    rows: np.ndarray,
+    seconds: float,
+    road_edge: float,
+    offset: np.ndarray,
+    heading: np.ndarray,
+    speed: np.ndarray,
+    top_speed: np.ndarray,
+    off_road_seconds: np.ndarray,
+) -> float:
+    """Bring the race's state up to date, and return the greatest `_reach`."""
+    reach = 0.0
+    for row in rows:
+        car = cars[row]
+        heading[row], speed[row] = car.heading, car.ahead
+        top_speed[row] = max(top_speed[row], car.ahead)
+        off_road_seconds[row] += seconds * (abs(offset[row]) > road_edge)
+        reach = max(reach, _reach(car, offset[row]))
+    return reach
+
+
+@kernel
+def _nearest_barriers(
+    cars: np.ndarray,
+    rows: np.ndarray,
+    position: np.ndarray,
+    offset: np.ndarray,
+    direction: np.ndarray,
+    barrier_offset: float,
+) -> np.ndarray:
+    """(cars within reach of one, 4): the row, the barrier's nearest x and y, and the way into it."""
+    near, count = np.empty((len(rows), 4)), 0
+    for row in rows:
+        if _reach(cars[row], offset[row]) > barrier_offset:
+            inwards = direction[row] + math.copysign(math.pi / 2, offset[row])
+            gap = barrier_offset - abs(offset[row])
+            x = position[row, 0] + gap * math.cos(inwards)
+            y = position[row, 1] + gap * math.sin(inwards)
+            near[count] = float(row), x, y, inwards
+            count += 1
+    return near[:count]
