@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,9 @@ class CmaEs:
     generation's ranking since, which `restore` replays. Where the replay differs (another processor
     or library version), the search goes on from the saved mean and step size, and warns.
     """
+
+    _asked: list[np.ndarray] | None
+    _strategy: Any
 
     def __init__(
         self,
@@ -116,7 +120,7 @@ class CmaEs:
             "rng": generator_state(self._rng),
         }
         self._ranks: list[np.ndarray] = []
-        self._asked: list[np.ndarray] | None = None
+        self._asked = None
         options = {
             "popsize": self._population,
             "randn": lambda *shape: self._rng.standard_normal(shape or None),
