@@ -220,7 +220,7 @@ def _nearest_barriers(
     direction: np.ndarray,
     barrier_offset: float,
 ) -> np.ndarray:
-    """(cars within reach of one, 4): the row, the barrier's nearest x and y, and the way into it."""
+    """(cars in reach of one, 4): the row, the barrier's nearest x and y, and the way into it."""
     near, count = np.empty((len(rows), 4)), 0
     for row in rows:
         if _reach(cars[row], offset[row]) > barrier_offset:
