@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-from functools import cache
 
 from panda3d import core
 
@@ -23,6 +22,7 @@ def open_output(width: int, height: int, *, title: str | None = None) -> core.Gr
     flags = core.GraphicsPipe.BF_refuse_window
     if title is not None:
         properties.set_title(title)
+        pixels.set_back_buffers(1)  # or nothing is ever flipped to the screen
         flags = core.GraphicsPipe.BF_require_window
     engine = core.GraphicsEngine(pipe)
     output = engine.make_output(pipe, "view", 0, pixels, properties, flags)
@@ -48,7 +48,6 @@ def check_size(width: int, height: int) -> None:
 _engines: set[core.GraphicsEngine] = set()  # an output does not keep its engine alive
 
 
-@cache
 def _pipe(*, window: bool) -> core.GraphicsPipe:
     kind = "TinyOffscreenGraphicsPipe"
     if sys.platform == "linux":

@@ -1,0 +1,74 @@
+"""Pictures of a task that someone else steps, as Gymnasium's `render` wants them."""
+
+import time
+
+import numpy as np
+from PIL import Image
+
+from creatures.tasks import Task
+from creatures.viewer import overlays
+from creatures.viewer.moment import moment_of
+from creatures.viewer.panel import Panel
+from creatures.viewer.stage import CAMERAS, Stage
+from creatures.viewer.window import WINDOW_SIZE, Window, has_display
+
+MODES = ("rgb_array", "human")
+
+
+class Display:
+    """Draws a target, forage or drive task as arrays ("rgb_array") or in a window ("human").
+
+    The window runs no faster than real time. In it, C changes the camera. Once a person has closed
+    it, `render` does nothing.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        mode: str = "rgb_array",
+        *,
+        size: tuple[int, int] | None = None,
+        camera: str = "chase",
+    ) -> None:
+        if mode not in MODES:
+            raise ValueError(f"the render mode must be rgb_array or human, not {mode!r}")
+        if camera not in CAMERAS:
+            raise ValueError(f"the camera must be {', '.join(CAMERAS)}, not {camera!r}")
+        if mode == "human" and not has_display():
+            raise OSError('there is no display for a window: use the render mode "rgb_array"')
+        self.task, self.mode, self.camera = task, mode, camera
+        self._size = size or (WINDOW_SIZE if mode == "human" else (640, 360))
+        self._stages: dict[int, Stage] = {}  # each creature has its own trail
+        self._window: Window | None = None
+        self._last = (0.0, 0.0)  # the episode's time and the clock's at the last frame
+
+    def render(self, index: int = 0) -> np.ndarray | None:
+        """Creature `index`: (height, width, 3) uint8 RGB, or None once it is in the window."""
+        if self.mode == "rgb_array":
+            return self._frame(index, self._size)[0]
+        window = self._window = self._window or Window(self._size, "Seeing creatures")
+        if window.is_open:
+            for _ in range(window.pressed().count("c")):
+                self.camera = CAMERAS[CAMERAS.index(self.camera) - len(CAMERAS) + 1]
+            frame, seconds = self._frame(index, window.size)
+            due = self._last[1] + min(seconds - self._last[0], 1.0)
+            time.sleep(max(due - time.monotonic(), 0))
+            self._last = seconds, time.monotonic()
+            window.show(frame)
+        return None
+
+    def close(self) -> None:
+        for stage in self._stages.values():
+            stage.close()
+        self._stages.clear()
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def _frame(self, index: int, size: tuple[int, int]) -> tuple[np.ndarray, float]:
+        moment = moment_of(self.task, index)
+        stage = self._stages.setdefault(index, Stage())
+        stage.follow(moment)
+        picture = Image.fromarray(stage.draw(size, self.camera, overlays.NAMES))
+        Panel(picture).score(moment, type(self.task).__name__.removesuffix("Task").lower())
+        return np.array(picture), moment.seconds

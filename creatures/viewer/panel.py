@@ -1,0 +1,133 @@
+"""The cards drawn over the picture: the score, the brain's readout, a status line and help."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from creatures.viewer.moment import Moment
+from creatures.viewer.readout import Readout
+
+_CARD = (14, 22, 34, 205)
+_TRACK = (255, 255, 255, 36)
+_TEXT = (245, 248, 252)
+_DIM = (170, 185, 203)
+_POSITIVE = (255, 200, 60)
+_NEGATIVE = (70, 170, 255)
+_MARGIN, _PAD, _WIDTH = 16, 14, 236
+_MOST_COLUMNS = 64  # in a strip; a longer reading shows its end, where the nearest food is
+
+
+class Panel:
+    """Draws on a picture. Lengths are the pixels of a 720-row picture, and scale with it."""
+
+    def __init__(self, picture: Image.Image) -> None:
+        self._picture = picture
+        self._draw = ImageDraw.Draw(picture, "RGBA")
+        fit = min(picture.height / 720, picture.width / 960)
+        self._scale = max(fit, min(1.4 * fit, 0.8))  # small pictures keep their text readable
+        self._width, self._height = picture.width / self._scale, picture.height / self._scale
+
+    def score(self, moment: Moment, title: str) -> None:
+        left = _MARGIN + _PAD
+        self._box(_MARGIN, _MARGIN, 190, 104, _CARD, 10)
+        self._text(left, 42, title if len(title) <= 20 else "..." + title[-18:], 15, _DIM)
+        self._text(left, 82, moment.score, 40)
+        score_width = _font(round(40 * self._scale)).getlength(moment.score) / self._scale
+        self._text(left + score_width + 8, 82, moment.unit, 17, _POSITIVE)
+        self._text(left, 107, f"{moment.seconds:.1f} s", 15, _DIM)
+        self._text(_MARGIN + 190 - _PAD, 107, moment.speed, 15, _DIM, "rs")
+
+    def brain(self, readout: Readout) -> None:
+        inner = _WIDTH - 2 * _PAD
+        side = (inner - 8) / 2
+        rows = (len(readout.pictures) + 1) // 2
+        height = rows * (side + 26) + 78 * len(readout.strips)
+        height += sum(26 + 20 * len(bars) for bars in readout.bars.values())
+        if not height:
+            return
+        left, top = self._width - _MARGIN - _WIDTH + _PAD, _MARGIN + 8.0
+        self._box(left - _PAD, _MARGIN, _WIDTH, height + 16, _CARD, 10)
+
+        for number, (name, pixels) in enumerate(readout.pictures.items()):
+            x, y = left + number % 2 * (side + 8), top + number // 2 * (side + 26)
+            self._text(x, y + 16, name, 15)
+            size = (round(side * self._scale),) * 2
+            picture = Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST)
+            self._picture.paste(picture, (round(x * self._scale), round((y + 22) * self._scale)))
+        top += rows * (side + 26)
+
+        for heading, values in readout.strips.items():
+            self._text(left, top + 16, heading, 15)
+            values = np.nan_to_num(values[-_MOST_COLUMNS:]).clip(-1, 1)
+            pitch = inner / len(values)
+            for number, value in enumerate(values):
+                x, tall = left + number * pitch, 48 * abs(value)
+                self._box(x, top + 24, 0.85 * pitch, 48, _TRACK)
+                self._box(x, top + 72 - tall, 0.85 * pitch, tall, _sign_color(value))
+            top += 78
+
+        for heading, bars in readout.bars.items():
+            self._text(left, top + 18, heading, 15)
+            top += 26
+            for name, value in bars.items():
+                self._text(left, top + 12, name, 14, _DIM)
+                half = (inner - 68) / 2
+                reach = half * float(np.nan_to_num(value).clip(-1, 1))
+                self._box(left + 68, top + 2, 2 * half, 10, _TRACK)
+                self._box(
+                    left + 68 + half + min(reach, 0), top + 2, abs(reach), 10, _sign_color(value)
+                )
+                top += 20
+
+    def status(self, text: str) -> None:
+        width = _font(round(15 * self._scale)).getlength(text) / self._scale
+        self._box(_MARGIN, self._height - _MARGIN - 32, width + 2 * _PAD, 32, _CARD, 10)
+        self._text(_MARGIN + _PAD, self._height - _MARGIN - 11, text, 15)
+
+    def help(self, keys: Mapping[str, str]) -> None:
+        width, height = 440, 26 * len(keys) + 28
+        left, top = (self._width - width) / 2, (self._height - height) / 2
+        self._box(left, top, width, height, (*_CARD[:3], 235), 12)
+        for row, (key, effect) in enumerate(keys.items()):
+            self._text(left + 90, top + 33 + 26 * row, key, 16, _POSITIVE, "rs")
+            self._text(left + 108, top + 33 + 26 * row, effect, 16)
+
+    def _box(
+        self, x: float, y: float, w: float, h: float, color: tuple[int, ...], radius: float = 0
+    ) -> None:
+        corners = [round(length * self._scale) for length in (x, y, x + w, y + h)]
+        self._draw.rounded_rectangle(corners, round(radius * self._scale), color)
+
+    def _text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        size: int,
+        color: tuple[int, int, int] = _TEXT,
+        anchor: str = "ls",
+    ) -> None:
+        mask, (left, top) = _lettering(text, round(size * self._scale), anchor)
+        corner = round(x * self._scale) + left, round(y * self._scale) + top
+        self._picture.paste(color, corner, mask)
+
+
+def _sign_color(value: float) -> tuple[int, int, int]:
+    return _POSITIVE if value >= 0 else _NEGATIVE
+
+
+@lru_cache(32)
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(max(size, 1))
+
+
+@lru_cache(256)
+def _lettering(text: str, size: int, anchor: str) -> tuple[Image.Image, tuple[int, int]]:
+    """A text's mask and its corner's offset. Most text stays, and FreeType is slow."""
+    text, font = " ".join(text.splitlines()), _font(size)
+    left, top, right, bottom = map(int, font.getbbox(text, anchor=anchor))
+    mask = Image.new("L", (right - left + 1, bottom - top + 1))
+    ImageDraw.Draw(mask).text((-left, -top), text, 255, font, anchor)
+    return mask, (left, top)

@@ -1,0 +1,76 @@
+"""What a brain last received and output, as pictures and bars for the panel."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from creatures.policies.base import Policy, Reflex
+from creatures.policies.hierarchy import Hierarchy
+from creatures.tasks import Task
+from creatures.tasks.drive import DriveTask
+from creatures.tasks.forage import ForageTask
+from creatures.vision import edges, saturation
+
+_EDGE_GAIN = 1.5
+_TARGET_INPUTS = ("bearing", "distance", "speed")
+_ACCELERATION = ("forward", "right")
+
+
+@dataclass
+class Readout:
+    pictures: dict[str, np.ndarray] = field(default_factory=dict)  # (h, w, 3) uint8 each
+    strips: dict[str, np.ndarray] = field(default_factory=dict)  # unnamed numbers, about [-1, 1]
+    bars: dict[str, dict[str, float]] = field(default_factory=dict)  # named ones, under headings
+
+
+def read_brain(task: Task, policy: Policy | None) -> Readout:
+    """Of the first creature. It is empty until the policy has acted."""
+    readout = Readout()
+    seeing = policy.b2 if isinstance(policy, Hierarchy) else policy
+    if not isinstance(seeing, Reflex) or not hasattr(seeing, "outputs"):
+        return readout
+    observation, outputs = seeing.observation[:1], seeing.outputs[0]
+    if observation.dtype == np.uint8:
+        readout.pictures = {
+            "frame": observation[0],
+            "saturation": _grey(saturation(observation)[0]),
+            "edges": _grey(_EDGE_GAIN * edges(observation)[0]),
+        }
+        hidden = np.ravel(getattr(seeing.network, "hidden", [[]])[0])
+        side = math.isqrt(hidden.size)
+        if side and side * side == hidden.size:
+            readout.pictures["neurons"] = _signed(hidden.reshape(side, side))
+    elif isinstance(task, ForageTask):
+        readout.strips[_eye_heading(task)] = seeing.inputs[0].ravel().copy()
+    else:
+        readout.bars["B1 receives"] = _named(_TARGET_INPUTS, seeing.inputs[0] / (math.pi, 1, 1))
+
+    if isinstance(task, DriveTask):
+        readout.bars["outputs"] = _named(("right", "pedal"), task.controls[0] * (-1, 1))
+    elif isinstance(policy, Hierarchy):
+        readout.bars["B2 moves the target"] = _named(("bearing", "distance"), outputs)
+        readout.bars["B1 accelerates"] = _named(_ACCELERATION, policy.b1.outputs[0])
+    else:
+        readout.bars["outputs"] = _named(_ACCELERATION, outputs)
+    return readout
+
+
+def _eye_heading(task: ForageTask) -> str:
+    known = {"segmented": "eye: sector by sector", "recurrent": "eye: seen, distance, bearing"}
+    return known.get(task.config.eye, "eye")
+
+
+def _named(names: tuple[str, ...], values: np.ndarray) -> dict[str, float]:
+    return dict(zip(names, values.tolist(), strict=True))
+
+
+def _grey(plane: np.ndarray) -> np.ndarray:
+    return (255 * plane.clip(0, 1)).astype(np.uint8)[..., None].repeat(3, axis=2)
+
+
+def _signed(plane: np.ndarray) -> np.ndarray:
+    """-1 is blue, 0 is dark and 1 is amber."""
+    channels = [(70, 20, 255), (170, 26, 200), (255, 38, 60)]
+    colors = [np.interp(np.nan_to_num(plane), (-1, 0, 1), channel) for channel in channels]
+    return np.dstack(colors).astype(np.uint8)

@@ -1,0 +1,84 @@
+"""What the viewer draws anew in every frame: orbs, shadows and lines."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d import core
+
+from worlds.render.mesh import grid_triangles, mesh, texture
+
+# A sprite is one triangle around the unit circle: two would blend twice along their shared edge.
+_CORNERS = 1.1 * np.array([(-(3**0.5), -1), (3**0.5, -1), (0, 2)])
+_SPRITE_SPAN = 4.6  # radii across a sprite's texture
+
+
+class Sketch:
+    """Call `begin` with the camera's pose, then add shapes."""
+
+    def __init__(self, parent: core.NodePath) -> None:
+        root = parent.attach_new_node("sketch")
+        root.set_two_sided(True)
+        self._layers = [root.attach_new_node(name) for name in ("shadows", "lines", "orbs")]
+        self._shadows, self._lines, self._orbs = self._layers
+        shadow, orb = _sprites()
+        self._shadows.set_texture(texture(shadow))
+        self._shadows.set_transparency(core.TransparencyAttrib.M_alpha)
+        self._shadows.set_depth_write(False)
+        self._orbs.set_texture(texture(orb))
+        self._orbs.set_transparency(core.TransparencyAttrib.M_alpha)
+        self._orbs.set_attrib(core.AlphaTestAttrib.make(core.RenderAttrib.M_greater, 0.2))
+
+    def begin(self, eye: np.ndarray, rotation: np.ndarray, pixel: float) -> None:
+        """pixel: the radians that one spans. A thinner line would break into dashes."""
+        self._eye, self._rotation, self._pixel = eye, rotation, pixel
+        for layer in self._layers:
+            layer.node().remove_all_children()
+
+    def orbs(self, centres: np.ndarray, radius: float, colors: ArrayLike) -> None:
+        """centres: (n, 3). colors: RGB, one for all or (n, 3)."""
+        right, _, up = radius * self._rotation
+        order = np.argsort(-np.linalg.norm(centres - self._eye, axis=1))
+        tints = np.broadcast_to(np.asarray(colors), centres.shape)[order]
+        _add_sprites(self._orbs, centres[order], right, up, tints.repeat(3, axis=0))
+
+    def shadows(self, centres: np.ndarray, across: np.ndarray, along: np.ndarray) -> None:
+        """Soft ellipses with half-axes (n, 3), around centres (n, 3) on the ground."""
+        # Drawn nearer along the line of sight, they look the same but cannot sink into the ground.
+        nearer = 0.9
+        centres = self._eye + nearer * (centres - self._eye)
+        _add_sprites(self._shadows, centres, nearer * across, nearer * along, (1, 1, 1))
+
+    def line(self, points: np.ndarray, color: ArrayLike, width: ArrayLike) -> None:
+        """A ribbon that faces the camera. points: (n, 3). width: radians, one or (n,)."""
+        if len(points) < 2:
+            return
+        rays = points - self._eye
+        side = np.cross(np.gradient(points, axis=0), rays)
+        side /= np.linalg.norm(side, axis=1, keepdims=True) + 1e-12
+        side *= (np.linalg.norm(rays, axis=1) * np.maximum(width, 1.45 * self._pixel) / 2)[:, None]
+        edges = np.stack([points - side, points + side], axis=1)
+        mesh(edges, grid_triangles(len(points), 2), colors=color).reparent_to(self._lines)
+
+
+def _add_sprites(
+    layer: core.NodePath, centres: np.ndarray, right: np.ndarray, up: np.ndarray, colors: ArrayLike
+) -> None:
+    if len(centres):
+        corners = np.stack([centres + x * right + y * up for x, y in _CORNERS], axis=1)
+        uvs = np.tile(0.5 + _CORNERS / _SPRITE_SPAN, (len(centres), 1))
+        mesh(corners, np.arange(len(uvs)), colors=colors, uvs=uvs).reparent_to(layer)
+
+
+def _sprites(side: int = 512) -> tuple[np.ndarray, np.ndarray]:
+    """RGBA pictures of a soft shadow and of a white ball lit from above."""
+    steps = ((np.arange(side) + 0.5) / side - 0.5) * _SPRITE_SPAN
+    x, y = np.meshgrid(steps, -steps)
+    radius = np.hypot(x, y)
+    shadow = np.zeros((side, side, 4))
+    shadow[..., 3] = 0.45 * np.clip((1 - radius) / 0.4, 0, 1)
+
+    z = np.sqrt(np.maximum(1 - radius**2, 0))
+    light = np.clip(0.5 + 0.55 * (-0.35 * x + 0.7 * y + 0.62 * z), 0, 1)[..., None]
+    orb = np.empty((side, side, 4))
+    orb[..., :3] = light + (1 - light) * np.array([0.5, 0.58, 0.66])
+    orb[..., 3] = np.clip((1 - radius) * 60 + 0.5, 0, 1)
+    return (255 * shadow).astype(np.uint8), (255 * orb).astype(np.uint8)
