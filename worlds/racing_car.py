@@ -23,32 +23,34 @@ class Handling:
     steering_rate: float = 6.28  # rad/s
     front_arm: float = 1.27  # from the centre of mass to the axle
     rear_arm: float = 1.37
-    yaw_inertia: float = 0.97  # m²
-    mass_height: float = 0.25  # moves load between the axles
-    front_grip: float = 2.2  # friction coefficients on the road
-    rear_grip: float = 2.2
-    grass_grip: float = 0.29  # as a share of the road's
-    front_stiffness: float = 20.0  # share of the grip per unit of slip
-    rear_stiffness: float = 20.0
-    sliding_gain: float = 0.1  # grip gained per unit of slip
-    front_downforce: float = 0.0008  # per (m/s)²
-    rear_downforce: float = 0.0012
-    drag: float = 0.0005  # per (m/s)²
-    rolling_drag: float = 0.02
-    grass_drag: float = 0.1
-    front_brake: float = 29.0
-    rear_brake: float = 11.0
-    first_gear_speed: float = 23.2  # m/s at the rev limit
-    gear_spacing: float = 13.4  # m/s more for each gear
-    shift_up: float = 0.95  # share of the rev limit
-    shift_down: float = 0.8  # share of the lower gear's rev limit
-    shift_seconds: float = 0.15
-    power: float = 340.0  # peak thrust times the gear's top speed
-    idle_torque: float = 0.33  # share of the peak
-    peak_revs: float = 0.85  # share of the rev limit
-    engine_braking: float = 0.1  # share of the peak torque, at the rev limit
-    wheel_mass: float = 0.02  # an axle's inertia as a share of the car's mass
-    engine_mass: float = 85.0  # the same for the engine, times the gear's top speed squared
+    yaw_inertia: float = 1.153  # m²
+    mass_height: float = 0.2454  # moves load between the axles
+    front_grip: float = 2.624  # friction coefficients on the road
+    rear_grip: float = 2.489
+    grass_grip: float = 0.2635  # as a share of the road's
+    front_stiffness: float = 14.31  # share of the grip per unit of slip
+    rear_stiffness: float = 17.36
+    sliding_gain: float = 0.1249  # grip gained per unit of slip
+    front_downforce: float = 0.001074  # per (m/s)²
+    rear_downforce: float = 0.001309
+    drag: float = 0.0005854  # per (m/s)²
+    rolling_drag: float = 0.02028
+    grass_drag: float = 0.1139
+    front_brake: float = 27.44
+    rear_brake: float = 15.83
+    first_gear_speed: float = 22.6  # m/s at which it changes up
+    gear_spacing: float = 12.95  # m/s more for each gear
+    shift_margin: float = 3.0  # m/s lower that it changes down again
+    rev_limit: float = 1.144  # how far past a gear's speed the wheels can spin
+    power: float = 356.8  # peak thrust times the gear's top speed
+    idle_torque: float = 0.248  # share of the peak
+    peak_revs: float = 0.8082  # share of the rev limit
+    engine_braking: float = 0.2755  # share of the peak torque, at the rev limit
+    launch_speed: float = 12.09  # m/s by which the clutch has stopped slipping
+    launch_revs: float = 0.3456  # added by a slipping clutch at full throttle
+    launch_loss: float = 0.4102  # share of the torque lost in it at a standstill
+    wheel_mass: float = 0.01741  # an axle's inertia as a share of the car's mass
+    engine_mass: float = 61.2  # the same for the engine, times the gear's top speed squared
 
     def record(self) -> np.ndarray:
         """(1,) record array, for kernels."""
@@ -61,7 +63,7 @@ CAR = np.dtype(
         (name, np.float64)
         for name in (
             *("heading", "ahead", "sideways", "yaw_rate"),  # velocity in the car's own frame
-            *("steering", "gear", "shifting"),  # radians; 0 is first; seconds left
+            *("steering", "gear"),  # radians; 0 is first
             *("front_rim", "rear_rim"),  # the tyres' rolling speeds
             *("front_hold", "rear_hold"),  # force per m/s of slip
             *("front_ahead", "front_sideways", "rear_ahead", "rear_sideways"),  # tyre forces
@@ -71,23 +73,21 @@ CAR = np.dtype(
 
 
 @kernel
-def _engine(car: Any, handling: Any, throttle: float, seconds: float) -> tuple[float, float, float]:
+def _engine(car: Any, handling: Any, throttle: float) -> tuple[float, float, float]:
     """Change gear if it is time. Returns thrust, the driven mass and the rim's top speed."""
     top = handling.first_gear_speed + handling.gear_spacing * car.gear
-    if car.shifting <= 0:
-        up = car.ahead > handling.shift_up * top and car.gear < GEARS - 1
-        down = car.ahead < handling.shift_down * (top - handling.gear_spacing) and car.gear > 0
-        if up or down:
-            car.gear += 1 if up else -1
-            car.shifting = handling.shift_seconds
-            top = handling.first_gear_speed + handling.gear_spacing * car.gear
-    engaged = min(max(1 - car.shifting / seconds, 0.0), 1.0)
-    car.shifting = max(car.shifting - seconds, 0.0)
-    revs = max(car.rear_rim / top, 0.0)
-    torque = 1 - (1 - handling.idle_torque) * (1 - min(revs, 1.0) / handling.peak_revs) ** 2
-    torque = throttle * torque - (1 - throttle) * handling.engine_braking * revs
+    if car.ahead > top and car.gear < GEARS - 1:
+        car.gear += 1
+    elif car.ahead < top - handling.gear_spacing - handling.shift_margin and car.gear > 0:
+        car.gear -= 1
+    top = handling.first_gear_speed + handling.gear_spacing * car.gear
+    slipping = max(1 - abs(car.ahead) / handling.launch_speed, 0.0)  # the clutch
+    revs = min(max(car.rear_rim / top, 0.0) + handling.launch_revs * throttle * slipping, 1.0)
+    torque = 1 - (1 - handling.idle_torque) * (1 - revs / handling.peak_revs) ** 2
+    torque *= throttle - (1 - throttle) * handling.engine_braking * revs
+    torque *= 1 - handling.launch_loss * slipping**2
     mass = handling.wheel_mass + handling.engine_mass / top**2
-    return engaged * torque * handling.power / top, mass, top
+    return torque * handling.power / top, mass, handling.rev_limit * top
 
 
 @kernel
@@ -152,7 +152,7 @@ def _push(
     rolling = handling.rolling_drag + handling.grass_drag * rear_grass
     drag = -handling.drag * car.ahead * abs(car.ahead) - rolling * min(max(car.ahead, -1.0), 1.0)
 
-    thrust, driven_mass, rim_limit = _engine(car, handling, max(pedal, 0.0), seconds)
+    thrust, driven_mass, rim_limit = _engine(car, handling, max(pedal, 0.0))
     front_brake = handling.front_brake * max(-pedal, 0.0)
     rear_brake = handling.rear_brake * max(-pedal, 0.0)
     front_give, rear_give = seconds / handling.wheel_mass, seconds / driven_mass
