@@ -11,6 +11,7 @@ from worlds.terrain import Terrain
 
 RADIUS = 0.5  # metres
 _AIRBORNE_GAP = 0.15  # metres; Bullet's own contacts flicker on and off over hills
+_RUNAWAY_SPEED = 1000.0  # m/s, twice what any setting can reach
 _REST_SPEED = 1e-3  # m/s, below which the velocity has no direction
 
 
@@ -53,6 +54,7 @@ class ToyCars:
         position[:, 2] = ground + RADIUS / normal[:, 2] + lift
         self.bodies.place(position)
         self._tile_origin = np.zeros((count, 3))
+        self.diverged = np.zeros(count, bool)  # given a NaN to act on, or thrown out of the world
         self.motion = Motion(
             position=position,
             velocity=np.zeros((count, 3)),
@@ -73,6 +75,7 @@ class ToyCars:
             motion.normal,
             motion.grounded,
         )
+        _disarm(forces, motion.speed, self.diverged)
         position = self.bodies.step(forces)
         if not self.terrain.is_flat:
             position = self._keep_on_tile(position)
@@ -126,6 +129,15 @@ def traction(
         forces[k, 1] = forwards * vy + sideways * (vz * nx - vx * nz)
         forces[k, 2] = forwards * vz + sideways * (vx * ny - vy * nx)
     return forces
+
+
+@kernel
+def _disarm(forces: np.ndarray, speed: np.ndarray, diverged: np.ndarray) -> None:
+    """Keep NaN away from Bullet, which would switch the body off for good."""
+    for k in range(len(forces)):
+        if math.isnan(forces[k, 0] + forces[k, 1] + forces[k, 2]) or not speed[k] < _RUNAWAY_SPEED:
+            diverged[k] = True
+            forces[k] = 0.0
 
 
 @kernel

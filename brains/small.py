@@ -1,0 +1,102 @@
+"""The foraging paper's small networks: one tanh layer that also sees a constant, then outputs."""
+
+import math
+
+import numpy as np
+
+from brains.jit import kernel
+
+
+class SmallEncoding:
+    """One gene a weight.
+
+    With `sequence`, the input is (items, 1 + features): the layer recurs over the items whose first
+    number is not zero (Eq. 15). Otherwise it is flattened (Eq. 14). The layer is cleared at each
+    step unless it has `memory`.
+    """
+
+    def __init__(
+        self,
+        input_shape: tuple[int, ...],
+        hidden: int,
+        outputs: int,
+        *,
+        sequence: bool = False,
+        memory: bool = False,
+    ) -> None:
+        self.items = input_shape[0] if sequence else 1
+        self.sequence, self.memory = sequence, memory
+        features = math.prod(input_shape) // self.items - sequence
+        recurs = memory or self.items > 1
+        # Input, constant, recurrent and output weights, each as (rows, hidden).
+        self.rows = (features, 1, hidden * recurs, outputs)
+        self.hidden = hidden
+        self.size = sum(self.rows) * hidden
+
+    def build(self, genomes: np.ndarray) -> "SmallNetworks":
+        return SmallNetworks(self, genomes)
+
+
+class SmallNetworks:
+    def __init__(self, encoding: SmallEncoding, genomes: np.ndarray) -> None:
+        self._encoding = encoding
+        weights = np.asarray(genomes, np.float64).reshape(len(genomes), -1, encoding.hidden)
+        blocks = np.split(weights, np.cumsum(encoding.rows)[:-1], axis=1)
+        self._input, self._constant, self._recurrent, self._output = map(
+            np.ascontiguousarray, blocks
+        )
+        self.hidden = np.zeros((len(genomes), encoding.hidden))
+
+    def __call__(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        encoding = self._encoding
+        return _forward(
+            inputs.reshape(len(rows), encoding.items, -1), rows, encoding.sequence, encoding.memory,
+            self._input, self._constant, self._recurrent, self._output, self.hidden,
+        )  # fmt: skip
+
+
+@kernel
+def _tanh(x: float) -> float:
+    """Several times quicker than the C library's, and as good to 1e-15."""
+    return 1 - 2 / (math.exp(2 * x) + 1)
+
+
+@kernel
+def _forward(
+    inputs: np.ndarray,
+    rows: np.ndarray,
+    sequence: bool,
+    memory: bool,
+    input_weights: np.ndarray,
+    constant_weights: np.ndarray,
+    recurrent_weights: np.ndarray,
+    output_weights: np.ndarray,
+    hidden: np.ndarray,
+) -> np.ndarray:
+    units = hidden.shape[1]
+    outputs = np.empty((len(rows), output_weights.shape[1]))
+    sums = np.empty(units)
+    for k, row in enumerate(rows):
+        if not memory:
+            hidden[row] = 0
+        for item in range(inputs.shape[1]):
+            if sequence and inputs[k, item, 0] == 0:
+                continue
+            for unit in range(units):
+                sums[unit] = constant_weights[row, 0, unit]
+            for source in range(input_weights.shape[1]):
+                value = inputs[k, item, source + sequence]
+                for unit in range(units):
+                    sums[unit] += input_weights[row, source, unit] * value
+            for source in range(recurrent_weights.shape[1]):
+                value = hidden[row, source]
+                for unit in range(units):
+                    sums[unit] += recurrent_weights[row, source, unit] * value
+            for unit in range(units):
+                hidden[row, unit] = _tanh(sums[unit])
+        for output in range(outputs.shape[1]):
+            total = 0.0
+            for unit in range(units):
+                total += output_weights[row, output, unit] * hidden[row, unit]
+            outputs[k, output] = _tanh(total)
+    return outputs

@@ -1,0 +1,214 @@
+"""Gymnasium environments, single and vector, over the tasks that evolution uses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from creatures.config import DriveConfig, TargetConfig
+from creatures.senses import SPEED_UNIT
+from creatures.settings import make_config
+from creatures.tasks import make_task
+from creatures.tasks.drive import DriveTask
+from creatures.tasks.forage import ForageTask
+
+MAX_ENVS = 4096
+_RENDER_MODES = ["human", "rgb_array"]
+_FASTEST = 100.0  # in units of B1's speed input; a faster car has diverged
+
+
+class _Batch:
+    """A task in Gymnasium's terms. All its episodes start together and end together."""
+
+    def __init__(
+        self, task: str, render_mode: str | None, mirror: bool, settings: dict[str, Any]
+    ) -> None:
+        if render_mode not in (None, *_RENDER_MODES):
+            raise ValueError(
+                f"render_mode must be {' or '.join(_RENDER_MODES)}, not {render_mode!r}"
+            )
+        defaults = {"cut_short": False, "start_jitter": 0.0} if task == "drive" else {}
+        config = make_config({"task": task} | defaults | settings)
+        if not isinstance(config, TargetConfig | DriveConfig) or (mirror and task != "drive"):
+            raise ValueError("only a drive environment has a mirror")
+        if isinstance(config, DriveConfig) and config.cut_short:
+            raise ValueError("an environment's races are never cut short")
+        self.task, self.fps = make_task(config), 1 / config.control_step
+        if isinstance(self.task, DriveTask):
+            self.task.mirror = mirror
+        self._render_mode, self._display, self._started = render_mode, None, False
+        self._pixels = len(self.task.observation_shape) == 3
+        self.action_space = Box(-1, 1, (2,), np.float32)
+        self.observation_space = self._space()
+
+    @property
+    def over(self) -> bool:
+        return not (self._started and self.task.running[0])
+
+    def reset(self, generators: Sequence[np.random.Generator]) -> np.ndarray:
+        self.task.reset([int(rng.integers(2**60)) for rng in generators])
+        self._started = True
+        return self._observe()
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The observations and rewards."""
+        if self.over:
+            raise gymnasium.error.ResetNeeded("the episode is over: call reset")
+        before = self.task.score.copy()
+        actions = np.array(actions, np.float64)
+        if actions.shape != (len(before), 2) or not np.isfinite(actions).all():
+            raise ValueError("an action is two finite numbers for each environment")
+        self.task.step(actions[:, [0, 0, 1]] if isinstance(self.task, DriveTask) else actions)
+        return self._observe(), self.task.score - before
+
+    def render(self, index: int) -> np.ndarray | None:
+        if self._render_mode is None:
+            return None
+        if self._display is None:
+            from creatures.viewer import Display
+
+            self._display = Display(self.task, self._render_mode)
+        return self._display.render(index)
+
+    def close(self) -> None:
+        if self._display is not None:
+            self._display.close()
+        self._display = None
+        self.task.close()
+
+    def _observe(self) -> np.ndarray:
+        task = self.task
+        if self._render_mode == "human":
+            self.render(0)
+        if isinstance(task, DriveTask):  # the last observation is wanted too, when none is running
+            return task.world.frames(np.ones(len(task.running), bool))
+        reading = task.observe()
+        if self._pixels:
+            return reading
+        if not isinstance(task, ForageTask):
+            return reading.astype(np.float32)
+        observations = np.empty((len(reading), reading[0].size + 1), np.float32)
+        observations[:, :-1] = reading.reshape(len(reading), -1)
+        observations[:, -1] = task.motion.speed / SPEED_UNIT
+        return observations
+
+    def _space(self) -> Box:
+        shape = self.task.observation_shape
+        if self._pixels:
+            return Box(0, 255, shape, np.uint8)
+        if isinstance(self.task, ForageTask):
+            bound = 1.0 if self.task.config.eye in ("segmented", "recurrent") else np.inf
+            size = int(np.prod(shape))
+            low, high = [-bound] * size + [0], [bound] * size + [_FASTEST]
+        else:
+            low, high = [-np.pi, 0, 0], [np.pi, 1, _FASTEST]
+        return Box(np.array(low, np.float32), np.array(high, np.float32))
+
+
+class CreatureEnv(gymnasium.Env[np.ndarray, np.ndarray]):
+    """One creature. Keyword arguments are the task's settings, as in a configuration file.
+
+    | Task | Action | Observation | Reward |
+    |---|---|---|---|
+    | target | acceleration forwards, rightwards | bearing, distance, speed | change in M + p |
+    | forage | the same | the eye's reading then the speed, or RGB | food eaten |
+    | drive | steering (1 is left), pedal | the driver's view, RGB | metres of progress |
+
+    An episode is truncated after `seconds`, and never terminates. `info` holds the body's state.
+    """
+
+    metadata = {"render_modes": _RENDER_MODES, "render_fps": 20}  # noqa: RUF012
+
+    def __init__(
+        self, task: str, render_mode: str | None = None, mirror: bool = False, **settings: Any
+    ) -> None:
+        self._batch = _Batch(task, render_mode, mirror, settings)
+        self.metadata = self.metadata | {"render_fps": self._batch.fps}
+        self.render_mode = render_mode
+        self.observation_space = self._batch.observation_space
+        self.action_space = self._batch.action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._batch.reset([self.np_random])[0], self._info()
+
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        observations, rewards = self._batch.step(np.asarray(action)[None])
+        return observations[0], rewards.item(), False, self._batch.over, self._info()
+
+    def render(self) -> Any:
+        return self._batch.render(0)
+
+    def close(self) -> None:
+        self._batch.close()
+
+    def _info(self) -> dict[str, Any]:
+        return {name: values.item() for name, values in self._batch.task.details().items()}
+
+
+class CreatureVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
+    """`CreatureEnv` for many creatures in one world. With `seed`, the i-th has seed + i."""
+
+    metadata = CreatureEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        task: str,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        mirror: bool = False,
+        **settings: Any,
+    ) -> None:
+        if not 1 <= num_envs <= MAX_ENVS:
+            raise ValueError(f"num_envs must be from 1 to {MAX_ENVS:,}, not {num_envs}")
+        self._batch = _Batch(task, render_mode, mirror, settings)
+        self.metadata = self.metadata | {"render_fps": self._batch.fps}
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.single_observation_space = self._batch.observation_space
+        self.single_action_space = self._batch.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._generators: list[np.random.Generator] = []
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        if options and not np.all(options.get("reset_mask", True)):
+            raise ValueError("these environments all reset together")
+        if isinstance(seed, int):
+            seed = range(seed, seed + self.num_envs)
+        if seed is not None or not self._generators:
+            seeds = [None] * self.num_envs if seed is None else seed
+            if len(seeds) != self.num_envs:
+                raise ValueError(f"give one seed, or one for each of {self.num_envs} environments")
+            self._generators = [seeding.np_random(each)[0] for each in seeds]
+        return self._batch.reset(self._generators), self._info()
+
+    def step(
+        self, actions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if self._generators and self._batch.over:
+            observations, rewards = self._batch.reset(self._generators), np.zeros(self.num_envs)
+        else:
+            observations, rewards = self._batch.step(actions)
+        terminated, truncated = np.zeros(self.num_envs, bool), ~self._batch.task.running
+        return observations, rewards, terminated, truncated, self._info()
+
+    def render(self) -> Any:
+        if self.render_mode != "rgb_array":
+            return self._batch.render(0)
+        return tuple(self._batch.render(index) for index in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._batch.close()
+
+    def _info(self) -> dict[str, Any]:
+        info = {name: values.copy() for name, values in self._batch.task.details().items()}
+        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}

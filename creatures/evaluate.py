@@ -1,0 +1,62 @@
+"""`python -m creatures.evaluate BRAIN...`"""
+
+import json
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from creatures import cli
+
+_WORTH_WORKERS = 256  # episodes; fewer are done before a worker would have started
+
+
+def main(
+    brains: Annotated[list[str], typer.Argument(metavar="BRAIN...", help=cli.BRAIN_HELP)],
+    episodes: Annotated[
+        int | None, typer.Option(metavar="N", help="By default 64, or 16 for drivers.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the episodes.")] = 0,
+    blind: cli.Blind = False,
+    trace: cli.TraceFile = None,
+    as_json: cli.Json = False,
+    assignments: cli.Set = None,
+    layout: cli.Layout = None,
+    terrain: cli.Terrain = None,
+    track: cli.Tracks = None,
+    eye: Annotated[
+        str | None, typer.Option(metavar="module:Class", help="The brain's eye, if it is your own.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=1024, help="Processes.")
+    ] = None,
+) -> None:
+    """Score brains on the same unseen episodes, beside the baselines."""
+    from creatures.console import print_evaluation
+    from creatures.scoring import evaluate, open_together
+    from creatures.trace import tracing
+    from creatures.trials import close_arena
+    from evolution import open_workers
+
+    world = {"layout": layout, "terrain": terrain, "track": track, "eye": eye}
+    creatures = open_together(brains, cli.gather_settings(world, assignments))
+    with ExitStack() as stack:
+        stack.callback(close_arena)
+        file = stack.enter_context(tracing(trace)) if trace else None
+        count = workers or (None if (episodes or 0) > _WORTH_WORKERS else 1)
+        evaluation = evaluate(
+            creatures,
+            episodes=episodes,
+            seed=seed,
+            blind=blind,
+            workers=stack.enter_context(open_workers(count)),
+            watchers=[file.watcher(number) for number in range(len(brains))] if file else [],
+        )
+    if as_json:
+        print(json.dumps(evaluation.to_json()))
+    else:
+        print_evaluation(evaluation)
+
+
+if __name__ == "__main__":
+    cli.run_command(main, "creatures.evaluate")

@@ -1,0 +1,134 @@
+"""`python -m creatures.evolve target|forage|drive`, and `run`, which does the same from Python."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from creatures import cli
+
+if TYPE_CHECKING:
+    from brains import Brain
+    from creatures.config import Config
+    from creatures.runs.checkpoint import LogRow
+    from creatures.runs.loop import Progress
+    from creatures.scoring import Evaluation
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    config: Config
+    champion: Brain
+    log: list[LogRow]
+    evaluation: Evaluation  # of the champion and the baselines, on unseen episodes
+
+
+def run(
+    config: Config | Mapping[str, Any], *, resume: bool = False, progress: Progress | None = None
+) -> Result:
+    """Evolve, score the champion and write the report. `config` may be a plain dict of settings.
+
+    With `resume`, only `out` is needed, and a larger `generations` extends the last stage.
+    """
+    from creatures.library import open_creature
+    from creatures.runs.loop import Run
+    from creatures.runs.report import write_report
+    from creatures.runs.start import open_run
+    from creatures.scoring import evaluate
+    from creatures.trials import close_arena
+
+    with ExitStack() as stack:
+        stack.callback(close_arena)
+        config, checkpoint, folder, workers = stack.enter_context(open_run(config, resume=resume))
+        champion = Run(config, checkpoint, folder, workers).finish(progress)
+        creature = open_creature(folder.path)
+        evaluation = evaluate([creature], workers=workers)
+        write_report(folder, creature, checkpoint.log, evaluation)
+    return Result(folder.path, config, champion, checkpoint.log, evaluation)
+
+
+def run_in_terminal(settings: dict[str, Any], *, resume: bool = False) -> Result:
+    """`run`, with progress bars and the champion's score."""
+    from creatures.console import Bars, print_evaluation
+
+    folder = None
+
+    def show(path: Path, row: LogRow, generations: int) -> None:
+        nonlocal folder
+        folder = path
+        note = f"best {row.best:.1f}, mean {row.mean:.1f}, champion {row.champion:.1f}"
+        bars.update(row.stage, row.generation, generations, note)
+
+    try:
+        with Bars() as bars:
+            result = run(settings, resume=resume, progress=show)
+    except BaseException:
+        if folder:
+            where = shlex.quote(str(folder))
+            print(
+                f"To carry on: python -m creatures.evolve --resume --out {where}", file=sys.stderr
+            )
+        raise
+    if failed := sum(row.failed for row in result.log):
+        print(f"{failed} genomes had diverged physics or a NaN fitness, and were ranked last.")
+    last = result.log[-1]
+    print(
+        f"Evolved in {last.seconds:.0f} s: {last.evaluations:,} episodes, {last.steps:,} steps.\n"
+    )
+    print_evaluation(result.evaluation)
+    print(f"\nThe report is {result.folder / 'report.html'}")
+    return result
+
+
+def main(
+    task: Annotated[
+        str | None, typer.Argument(metavar="TASK", help="target, forage, drive or module:Class.")
+    ] = None,
+    out: cli.Out = None,
+    seed: cli.Seed = None,
+    workers: cli.WorkerCount = None,
+    cluster: cli.Cluster = None,
+    resume: cli.Resume = False,
+    config: cli.ConfigFile = None,
+    preset: cli.Preset = None,
+    start_from: cli.StartFrom = None,
+    assignments: cli.Set = None,
+    optimizer: cli.Optimizer = None,
+    generations: cli.Generations = None,
+    population: cli.Population = None,
+    eye: cli.Eye = None,
+    segments: cli.Segments = None,
+    limiter: cli.Limiter = None,
+    hidden: cli.Hidden = None,
+    encoding: cli.Encoding = None,
+    coefficients: cli.Coefficients = None,
+    layout: cli.Layout = None,
+    terrain: cli.Terrain = None,
+    track: cli.Tracks = None,
+) -> None:
+    """Evolve a creature. Try: python -m creatures.evolve forage"""
+    options = dict(locals())
+    for not_a_setting in ("resume", "config", "assignments"):
+        del options[not_a_setting]
+    result = run_in_terminal(cli.gather_settings(options, assignments, config), resume=resume)
+    where = shlex.quote(str(result.folder))
+    print("Next, try:")
+    if result.config.task in ("target", "forage", "drive"):
+        world = "--track random:7" if result.config.task == "drive" else "--terrain hills"
+        print(f"  python -m creatures.view {where}")
+        print(f"  python -m creatures.view {where} --record champion.mp4")
+        print(f"  python -m creatures.evaluate {where} {world}")
+    longer = 2 * result.config.generations
+    print(f"  python -m creatures.evolve --resume --out {where} --generations {longer}")
+
+
+if __name__ == "__main__":
+    cli.run_command(main, "creatures.evolve")

@@ -1,0 +1,73 @@
+"""The eyes that feed B2: segmented, recurrent, camera, or a user's own."""
+
+from typing import Protocol
+
+import numpy as np
+
+from creatures.config import ForageConfig
+from creatures.senses import see_nearest, see_segments
+from creatures.settings import user_class
+from worlds.food import Sightings
+from worlds.terrain import Terrain
+from worlds.toy_cars import Motion
+
+
+class Eye(Protocol):
+    """Built as `Eye(config, terrain)`. It keeps nothing from one look to the next."""
+
+    shape: tuple[int, ...]  # of one creature's reading
+
+    def look(self, motion: Motion, food: Sightings) -> np.ndarray:
+        """A new array, (creatures, *shape): floats, or RGB frames as uint8."""
+
+
+class SegmentedEye:
+    """The nearest food in each of some equal sectors (Eq. 14), then any extra inputs."""
+
+    def __init__(self, config: ForageConfig, terrain: Terrain) -> None:
+        self._sight, self._segments = config.sight, config.segments
+        wanted = [True, config.segment_angles, config.colour_input, config.segment_counts]
+        self._channels = np.flatnonzero(wanted)
+        self.shape: tuple[int, ...] = (len(self._channels) * config.segments,)
+
+    def look(self, motion: Motion, food: Sightings) -> np.ndarray:
+        reading = see_segments(*_scene(motion, food), self._sight, self._segments)
+        return reading.take(self._channels, axis=1).reshape(len(reading), -1)
+
+
+class RecurrentEye:
+    """The `limiter` nearest foods, as distance and angle (Eq. 15)."""
+
+    def __init__(self, config: ForageConfig, terrain: Terrain) -> None:
+        self._sight, self._limiter, self._colour = config.sight, config.limiter, config.colour_input
+        self.shape: tuple[int, ...] = (config.limiter, 3 + self._colour)
+
+    def look(self, motion: Motion, food: Sightings) -> np.ndarray:
+        return see_nearest(*_scene(motion, food), self._sight, self._limiter, self._colour)
+
+
+class CameraEye:
+    """The first-person view, 90° wide."""
+
+    def __init__(self, config: ForageConfig, terrain: Terrain) -> None:
+        from worlds.render.meadow import MeadowCamera
+
+        self._camera = MeadowCamera(terrain, config.image_size, config.sight)
+        self.shape: tuple[int, ...] = (config.image_size, config.image_size, 3)
+
+    def look(self, motion: Motion, food: Sightings) -> np.ndarray:
+        return self._camera.capture(motion.position, motion.heading, motion.normal, food)
+
+    def close(self) -> None:
+        self._camera.close()
+
+
+def make_eye(config: ForageConfig, terrain: Terrain) -> Eye:
+    ours = {"segmented": SegmentedEye, "recurrent": RecurrentEye, "camera": CameraEye}
+    return (ours.get(config.eye) or user_class(config.eye))(config, terrain)
+
+
+def _scene(
+    motion: Motion, food: Sightings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    return motion.position, motion.heading, food.count, food.position, food.distance, food.poisonous

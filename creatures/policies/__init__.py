@@ -1,0 +1,1 @@
+"""Policies: what turns a batch of creatures' senses into actions, evolved or written by hand."""

@@ -1,0 +1,1 @@
+"""A run: its stages, the folder that it writes, and its report."""

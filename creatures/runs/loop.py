@@ -1,0 +1,128 @@
+"""Takes a run through its stages, and keeps its folder up to date after each generation."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from brains import Brain
+from creatures.config import Config
+from creatures.episodes import Stream, episode_numbers
+from creatures.runs.calibration import search_basis
+from creatures.runs.checkpoint import Checkpoint, LogRow
+from creatures.runs.folder import RunFolder
+from creatures.runs.objective import Blueprint, Coordinates, score_population
+from creatures.runs.provenance import brain_settings, command_for
+from creatures.runs.stages import Stage, generations_of, plan_stages
+from creatures.runs.start import make_optimizer
+from creatures.trials import arena
+from evolution import Search, Workers
+
+Progress = Callable[[Path, LogRow, int], None]
+"""Told the run's folder, each generation's row, and how many generations its stage has."""
+
+_LARGE_POPULATION = 5_000_000  # numbers; such a run is saved by the clock, not each generation
+_CLOCK = 60.0  # seconds
+
+
+class Run:
+    def __init__(
+        self, config: Config, checkpoint: Checkpoint, folder: RunFolder, workers: Workers
+    ) -> None:
+        self._config, self._checkpoint = config, checkpoint
+        self._folder, self._workers = folder, workers
+        self._stages = plan_stages(config)
+        self._lengths = dict(
+            zip((stage.name for stage in self._stages), generations_of(config), strict=True)
+        )
+        self._commands = (*checkpoint.ancestry, command_for(config))
+        self._began = time.perf_counter() - (checkpoint.log[-1].seconds if checkpoint.log else 0)
+
+    def finish(self, progress: Progress | None = None) -> Brain:
+        """Evolve whatever is left, and return the champion."""
+        checkpoint, folder = self._checkpoint, self._folder
+        checkpoint.save(folder.checkpoint)
+        folder.write_config(self._config)
+        folder.write_log(checkpoint.log)
+        folder.generations.mkdir(exist_ok=True)
+        while True:
+            champion = self._evolve(self._stages[checkpoint.stage], progress)
+            if checkpoint.stage == len(self._stages) - 1:
+                return champion
+            checkpoint.stage += 1
+            checkpoint.inherited, checkpoint.bases, checkpoint.search = champion.arrays, {}, {}
+
+    def _evolve(self, stage: Stage, progress: Progress | None) -> Brain:
+        checkpoint, folder = self._checkpoint, self._folder
+        blueprint = self._blueprint(stage)
+        search = self._search(stage, blueprint)
+        settings = brain_settings(stage.config)
+
+        def brain(z: np.ndarray) -> Brain:
+            return Brain(blueprint.genomes(z), settings, self._commands)
+
+        if checkpoint.search:
+            search.restore(checkpoint.search)
+            checkpoint.search = {}
+            brain(search.champion).save(folder.champion)
+        large = blueprint.size * stage.config.population > _LARGE_POPULATION
+        length, saved_at = self._lengths[stage.name], -np.inf
+        while search.generation < length:
+            generation = search.step()
+            before = checkpoint.log[-1] if checkpoint.log else None
+            row = LogRow(
+                stage=stage.name,
+                generation=generation.number,
+                evaluations=generation.evaluations + (before.evaluations if before else 0),
+                steps=generation.steps + (before.steps if before else 0),
+                best=round(generation.best, 4),
+                mean=round(generation.mean, 4),
+                seconds=round(time.perf_counter() - self._began, 3),
+                champion=round(search.champion_fitness, 4),
+                failed=generation.failed,
+            )
+            checkpoint.log.append(row)
+            # The checkpoint goes last: a resume makes all that lies beyond it again.
+            if generation.new_champion:
+                brain(search.champion).save(folder.champion)
+            if not large or row.seconds - saved_at > _CLOCK or row.generation == length:
+                brain(generation.best_genome).save(folder.best_of(stage.name, row.generation))
+                checkpoint.search = search.state()
+                checkpoint.save(folder.checkpoint)
+                checkpoint.search, saved_at = {}, row.seconds
+            folder.append_log(row)
+            if progress:
+                progress(folder.path, row, length)
+        return brain(search.champion)
+
+    def _blueprint(self, stage: Stage) -> Blueprint:
+        checkpoint = self._checkpoint
+        if not checkpoint.bases:
+            bases = self._workers.map(search_basis, [(stage.config, part) for part in stage.parts])
+            checkpoint.bases = dict(zip(stage.parts, bases, strict=True))
+        evolving = {}
+        for part in stage.parts:
+            basis = checkpoint.bases[part]
+            origin = checkpoint.inherited.get(part, np.zeros(len(basis), basis.dtype))
+            evolving[part] = Coordinates(origin, basis)
+        frozen = {part: g for part, g in checkpoint.inherited.items() if part not in evolving}
+        return Blueprint(stage.config, evolving, frozen)
+
+    def _search(self, stage: Stage, blueprint: Blueprint) -> Search:
+        config, number = stage.config, self._checkpoint.stage
+        (capacity,) = self._workers.map(_capacity, [(config,)])
+        return Search(
+            make_optimizer(stage, number, blueprint.size),
+            partial(score_population, self._workers, blueprint, capacity),
+            training=partial(
+                episode_numbers, Stream.TRAINING, config.episodes, config.seed, number
+            ),
+            validation=episode_numbers(Stream.VALIDATION, config.validation_episodes, config.seed),
+        )
+
+
+def _capacity(config: Config) -> int:
+    with arena(config) as anatomy:
+        return anatomy.task.capacity

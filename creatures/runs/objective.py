@@ -1,0 +1,82 @@
+"""Turns a search's numbers into brains, and scores them on the workers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from creatures.config import Config
+from creatures.trials import arena, play
+from evolution import Workers
+
+_JOB_NUMBERS = 10_000_000  # of genomes in one job, which bounds a worker's memory
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """How a search's numbers z become one part's genome: origin + z @ basis."""
+
+    origin: np.ndarray  # (size,)
+    basis: np.ndarray  # (size, size), or its diagonal (size,)
+
+    def genome(self, z: np.ndarray) -> np.ndarray:
+        # Row by row and without BLAS, whose rounding depends on the batch.
+        moved = z * self.basis if self.basis.ndim == 1 else np.einsum("i,ij->j", z, self.basis)
+        return self.origin + moved
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that a worker needs to make a stage's creatures from a search's numbers."""
+
+    config: Config
+    evolving: Mapping[str, Coordinates]
+    frozen: Mapping[str, np.ndarray]
+
+    @property
+    def size(self) -> int:
+        return sum(len(coordinates.origin) for coordinates in self.evolving.values())
+
+    def genomes(self, z: np.ndarray) -> dict[str, np.ndarray]:
+        """Every part's genome, from one member of the population: (size,)."""
+        genomes, first = dict(self.frozen), 0
+        for part, coordinates in self.evolving.items():
+            last = first + len(coordinates.origin)
+            genomes[part], first = coordinates.genome(z[first:last]), last
+        return genomes
+
+
+def score_population(
+    workers: Workers, blueprint: Blueprint, capacity: int, population: np.ndarray,
+    episodes: Sequence[int],
+) -> tuple[np.ndarray, int]:  # fmt: skip
+    """An `evolution.search.Objective`. Each job is about one full batch of the task."""
+    batches = max(len(population) * len(episodes) / capacity, population.size / _JOB_NUMBERS)
+    jobs = workers.count * math.ceil(batches / workers.count)
+    down = min(jobs, len(population))
+    across = min(math.ceil(jobs / down), len(episodes))
+    shares = np.array_split(np.array(episodes), across)
+    results = workers.map(
+        _score,
+        [
+            (blueprint, z, share.tolist())
+            for z in np.array_split(population, down)
+            for share in shares
+        ],
+    )
+    blocks = [fitness for fitness, _ in results]
+    rows = [blocks[first : first + across] for first in range(0, len(blocks), across)]
+    return np.block(rows), sum(steps for _, steps in results)
+
+
+def _score(
+    blueprint: Blueprint, population: np.ndarray, episodes: list[int]
+) -> tuple[np.ndarray, int]:
+    members = [blueprint.genomes(z) for z in population]
+    genomes = dict(blueprint.frozen)
+    for part in blueprint.evolving:
+        genomes[part] = np.stack([member[part] for member in members for _ in episodes])
+    with arena(blueprint.config) as anatomy:
+        outcome = play(anatomy, genomes, episodes * len(population))
+    return outcome.fitness.reshape(len(population), -1), outcome.steps

@@ -1,0 +1,113 @@
+"""Kernels for all that a toy car senses without a camera: its target, and food by either eye."""
+
+import math
+
+import numpy as np
+
+from worlds.jit import kernel
+
+B1_INPUTS = 3
+TARGET_RANGE = 10.0  # metres; to B1, all targets beyond this look equally far
+SPEED_UNIT = 10.0  # m/s
+
+
+@kernel
+def _bearing(dx: float, dy: float, heading: float) -> float:
+    """Radians from straight ahead, in [-π, π), positive to the right as in the paper."""
+    angle = heading - math.atan2(dy, dx)
+    return angle - 2 * math.pi * math.floor(angle / (2 * math.pi) + 0.5)
+
+
+@kernel
+def sense_target(
+    target: np.ndarray, position: np.ndarray, heading: np.ndarray, speed: np.ndarray
+) -> np.ndarray:
+    """B1's input, (creatures, 3): the target's bearing in radians, its distance, and the speed."""
+    inputs = np.empty((len(position), B1_INPUTS))
+    for k in range(len(position)):
+        dx, dy = target[k, 0] - position[k, 0], target[k, 1] - position[k, 1]
+        inputs[k, 0] = _bearing(dx, dy, heading[k])
+        inputs[k, 1] = min(math.sqrt(dx * dx + dy * dy) / TARGET_RANGE, 1.0)
+        inputs[k, 2] = speed[k] / SPEED_UNIT
+    return inputs
+
+
+@kernel
+def see_segments(
+    position: np.ndarray,
+    heading: np.ndarray,
+    count: np.ndarray,
+    food: np.ndarray,
+    distance: np.ndarray,
+    poisonous: np.ndarray,
+    sight: float,
+    segments: int,
+) -> np.ndarray:
+    """Eq. 14, (creatures, 4, segments), clockwise from the border that lies straight ahead.
+
+    For each segment's nearest food: its distance along the segment's middle, as a share of the
+    sight (1 without food); its angle within the segment, in [-1, 1]; 1 if it is poisonous. Last
+    comes the segment's count of food, as n / (n + 1).
+    """
+    reading = np.zeros((len(position), 4, segments))
+    nearest = np.empty(segments)
+    width = 2 * math.pi / segments
+    for k in range(len(position)):
+        nearest[:] = np.inf
+        for item in range(count[k]):
+            dx, dy = food[k, item, 0] - position[k, 0], food[k, item, 1] - position[k, 1]
+            turns = _bearing(dx, dy, heading[k]) / width
+            border = math.floor(turns)
+            segment = border + segments if border < 0 else border
+            reading[k, 3, segment] += 1
+            if distance[k, item] < nearest[segment]:
+                nearest[segment] = distance[k, item]
+                reading[k, 1, segment] = 2 * (turns - border) - 1
+                reading[k, 2, segment] = poisonous[k, item]
+        for segment in range(segments):
+            seen = reading[k, 3, segment]
+            reading[k, 0, segment] = 1.0
+            if seen:
+                along = math.cos(reading[k, 1, segment] * width / 2)
+                reading[k, 0, segment] = nearest[segment] * along / sight
+                reading[k, 3, segment] = seen / (seen + 1)
+    return reading
+
+
+@kernel
+def see_nearest(
+    position: np.ndarray,
+    heading: np.ndarray,
+    count: np.ndarray,
+    food: np.ndarray,
+    distance: np.ndarray,
+    poisonous: np.ndarray,
+    sight: float,
+    limiter: int,
+    colour: bool,
+) -> np.ndarray:
+    """Eq. 15, (creatures, limiter, 3 + colour): the nearest foods, with the very nearest last.
+
+    Each is 1, its distance as a share of the sight, its bearing in [-1, 1], and with `colour` 1 if
+    it is poisonous. Rows without food come first and are zero.
+    """
+    reading = np.zeros((len(position), limiter, 3 + colour))
+    order = np.empty(limiter + 1, np.int64)
+    for k in range(len(position)):
+        kept = 0
+        for item in range(count[k]):
+            place = kept
+            while place > 0 and distance[k, item] < distance[k, order[place - 1]]:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place] = item
+            kept = min(kept + 1, limiter)
+        for rank in range(kept):
+            item, row = order[rank], limiter - 1 - rank
+            dx, dy = food[k, item, 0] - position[k, 0], food[k, item, 1] - position[k, 1]
+            reading[k, row, 0] = 1.0
+            reading[k, row, 1] = distance[k, item] / sight
+            reading[k, row, 2] = _bearing(dx, dy, heading[k]) / math.pi
+            if colour:
+                reading[k, row, 3] = poisonous[k, item]
+    return reading

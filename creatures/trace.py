@@ -1,0 +1,44 @@
+"""Every step of an evaluation, as CSV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import repeat
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from brains.archive import replacing
+from creatures.runs.folder import csv_bytes
+from creatures.tasks import Task
+from creatures.trials import Watcher
+
+
+class Trace:
+    """One row a creature and step: its brain's and episode's index, the step, and its details."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def watcher(self, brain: int = 0) -> Watcher:
+        heat, step = None, 0
+
+        def watch(task: Task, rows: np.ndarray) -> None:
+            nonlocal heat, step
+            heat, step = rows, step + 1 if rows is heat else 0
+            details = task.details()
+            if not self._file.tell():
+                self._file.write(csv_bytes([["brain", "episode", "step", *details]]))
+            columns = [np.round(values + 0, 6).tolist() for values in details.values()]
+            self._file.write(csv_bytes(zip(repeat(brain), rows.tolist(), repeat(step), *columns)))
+
+        return watch
+
+
+@contextmanager
+def tracing(path: Path) -> Iterator[Trace]:
+    """The file appears only if all goes well."""
+    if path.suffix.lower() != ".csv":
+        raise ValueError(f"a trace is CSV, so its name must end in .csv, unlike {path}")
+    with replacing(path) as file:
+        yield Trace(file)

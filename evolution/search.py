@@ -1,0 +1,101 @@
+"""The run loop: ask, score, tell, and keep the champion."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evolution.optimizer import Optimizer
+
+Objective = Callable[[np.ndarray, Sequence[int]], tuple[np.ndarray, int]]
+"""Plays every genome (n, size) in every episode. Returns fitness (n, episodes) and steps taken."""
+
+
+@dataclass(frozen=True)
+class Generation:
+    """What one generation did. Its fitness figures leave out the genomes that failed."""
+
+    number: int  # from 1
+    evaluations: int  # pairs of a genome and an episode, validation included
+    steps: int
+    best: float
+    mean: float
+    failed: int  # genomes whose fitness was NaN or infinite
+    best_genome: np.ndarray
+    new_champion: bool
+
+
+class Search:
+    """Each generation shares new training episodes; fixed validation episodes pick the champion."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        objective: Objective,
+        *,
+        training: Callable[[int], Sequence[int]],
+        validation: Sequence[int],
+    ) -> None:
+        self._optimizer, self._objective = optimizer, objective
+        self._training, self._validation = training, validation
+        self.generation = 0
+        self.champion = np.empty(0)
+        self.champion_fitness = -np.inf
+
+    def step(self) -> Generation:
+        number = self.generation + 1
+        genomes = self._optimizer.ask()
+        scores, steps = self._objective(genomes, self._training(number))
+        fitness = _mean_or_worst(scores)
+        sound = np.isfinite(fitness)
+        if not sound.any():
+            raise FloatingPointError(
+                f"every genome of generation {number} had diverged physics or a NaN fitness"
+            )
+        best = genomes[np.argmax(fitness)].copy()
+        self._optimizer.tell(fitness)
+
+        centre = self._optimizer.centre
+        candidates = np.stack([best] if centre is None else [best, centre])
+        checks, check_steps = self._objective(candidates, self._validation)
+        checked = _mean_or_worst(checks)
+        new_champion = checked.max() > self.champion_fitness or number == 1
+        if new_champion:
+            self.champion = candidates[np.argmax(checked)]
+            self.champion_fitness = float(checked.max())
+        self.generation = number
+        return Generation(
+            number=number,
+            evaluations=scores.size + checks.size,
+            steps=steps + check_steps,
+            best=float(fitness.max()),
+            mean=float(fitness[sound].mean()),
+            failed=int(np.count_nonzero(~sound)),
+            best_genome=best,
+            new_champion=new_champion,
+        )
+
+    def state(self) -> dict[str, np.ndarray]:
+        """A checkpoint, as plain arrays."""
+        return {
+            "generation": np.array(self.generation),
+            "champion": self.champion,
+            "champion_fitness": np.array(self.champion_fitness),
+            **{f"optimizer.{name}": array for name, array in self._optimizer.state().items()},
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        self.generation = int(state["generation"])
+        self.champion = state["champion"]
+        self.champion_fitness = float(state["champion_fitness"])
+        self._optimizer.restore(with_prefix(state, "optimizer."))
+
+
+def with_prefix(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    """The arrays whose names start with `prefix`, under the rest of their names."""
+    return {name[len(prefix) :]: array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def _mean_or_worst(scores: np.ndarray) -> np.ndarray:
+    sound = np.isfinite(scores).all(axis=1)
+    return np.where(sound, np.where(sound[:, None], scores, 0).mean(axis=1), -np.inf)

@@ -1,0 +1,100 @@
+"""Where jobs run: this process, a pool of local processes, or a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from typing import Any, Self, TypeVar
+
+import loky
+from loky.backend import resource_tracker
+
+Result = TypeVar("Result")
+
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_ATTEMPTS = 3
+
+
+class Workers:
+    """Runs jobs in the calling process. The subclasses spread them out."""
+
+    count = 1
+
+    def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
+        """`function(*job)` for each job, in order."""
+        return [function(*job) for job in jobs]
+
+    def close(self) -> None:
+        """Stop whatever still runs."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class LocalPool(Workers):
+    """Processes of one thread each, which end with this one. One that dies is replaced."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._executor: loky.ProcessPoolExecutor | None = None
+
+    @property
+    def executor(self) -> Executor:
+        if self._executor is None:
+            # Workers inherit the blocked signal, so that Ctrl-C reaches this process alone.
+            resource_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            try:
+                self._executor = loky.ProcessPoolExecutor(
+                    self.count, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+                )
+                self._executor.submit(int)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return self._executor
+
+    def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
+        for _ in range(_ATTEMPTS):
+            try:
+                return gather(self.executor, function, jobs)
+            except BrokenExecutor:
+                self.close()
+        raise ChildProcessError(
+            f"a worker died {_ATTEMPTS} times on the same job: it crashed or ran out of memory"
+        )
+
+    def close(self) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+
+def gather(
+    executor: Executor, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]
+) -> list[Result]:
+    futures = [executor.submit(function, *job) for job in jobs]
+    return [future.result() for future in futures]
+
+
+def open_workers(count: int | None = None, cluster: str | None = None) -> Workers:
+    """`count` local workers (by default one a core), or those of the Dask scheduler `cluster`."""
+    if cluster:
+        from evolution.cluster import Cluster
+
+        return Cluster(cluster)
+    count = count or loky.cpu_count()
+    return Workers() if count == 1 else LocalPool(count)
+
+
+def _follow_parent(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
