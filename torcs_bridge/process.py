@@ -33,7 +33,6 @@ class TorcsProcess:
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
         self._link, theirs = socket.socketpair()
-        self._link.settimeout(DEADLINE)
         search = [str(installation.libraries / "lib"), os.environ.get("LD_LIBRARY_PATH")]
         arguments = (Path(__file__).parent, theirs.fileno(), os.getpid(), installation.libraries)
         with theirs:
@@ -60,6 +59,7 @@ class TorcsProcess:
         if not self.alive:
             raise ChildProcessError("TORCS has stopped; reset to start it again")
         try:
+            self._link.settimeout(DEADLINE)
             messages.send(self._link, (request, arguments))
             failure, result = messages.receive(self._link)
         except BaseException as error:  # even after Ctrl-C, a late reply must never be read
@@ -82,7 +82,7 @@ class TorcsProcess:
     def reading(self, files: dict[str, str | Path]) -> Iterator[None]:
         """Give TORCS a private folder with its data and these files, as text or links.
 
-        It stands in for ~/.torcs too, and exists only while TORCS loads something.
+        It exists only while TORCS loads something.
         """
         data = {name: self._installation.data / name for name in _DATA}
         with tempfile.TemporaryDirectory(prefix="torcs-bridge-") as folder:
@@ -105,4 +105,4 @@ def _stop(child: subprocess.Popen[bytes], link: socket.socket, owner: int) -> No
     link.close()
     if os.getpid() == owner:  # a forked copy of the user's process must leave the child alone
         child.kill()
-        child.wait(DEADLINE)
+        child.wait()

@@ -74,7 +74,10 @@ def settings() -> dict[str, str]:
         "Display Mode": {"0": screen | {"camera": 4}, "1": screen | {"camera": 1}},
     }
     sound = {"Sound Settings": {"state": "disabled"}}
-    return {"config/graph.xml": _parameters(graph), "config/sound.xml": _parameters(sound)}
+    return {
+        "local/config/graph.xml": _parameters(graph),
+        "local/config/sound.xml": _parameters(sound),
+    }
 
 
 def _segment(segment: Segment) -> dict[str, Any]:

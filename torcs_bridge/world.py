@@ -151,7 +151,9 @@ class TorcsWorld:
         if stage is None or not stage.process.alive:
             stage = _Stage(TorcsProcess(self._installation))
         if track not in stage.tracks:
-            stage.tracks[track] = load_into(stage.process, self._installation, track)
+            description, files = folder_for(self._installation, track)
+            with stage.process.reading(files):
+                stage.tracks[track] = LoadedTrack(*stage.process.call("load_track", description))
         if len(self._stages) == MAX_PROCESSES:
             self._stages.pop(next(iter(self._stages))).process.close()
         self._stages[key] = stage
@@ -161,7 +163,7 @@ class TorcsWorld:
         stage, track = self._current()
         if stage.tracks[track].drawn:
             return
-        files = _files(self._installation, track)[1] | track_files.settings()
+        files = folder_for(self._installation, track)[1] | track_files.settings()
         if isinstance(track, Track):
             files[track_files.MODEL] = track_files.model_track(track, stage.tracks[track].origin)
         with stage.process.reading(files):
@@ -172,19 +174,13 @@ class TorcsWorld:
         stage.tracks[track].drawn = True
 
 
-def load_into(process: TorcsProcess, installation: Installation, track: Track | str) -> LoadedTrack:
-    description, files = _files(installation, track)
-    with process.reading(files):
-        return LoadedTrack(*process.call("load_track", description))
-
-
 def car_state(values: tuple[float, ...]) -> CarState:
     """From `engine.physics.Physics.state`."""
     row = np.array(values)
     return CarState(row[None, :2], *row[2:, None])
 
 
-def _files(installation: Installation, track: Track | str) -> tuple[str, dict[str, str | Path]]:
+def folder_for(installation: Installation, track: Track | str) -> tuple[str, dict[str, str | Path]]:
     """The path of a track's description, and what TORCS's folder needs to hold for it."""
     if isinstance(track, Track):
         return track_files.DESCRIPTION, {track_files.DESCRIPTION: track_files.describe_track(track)}

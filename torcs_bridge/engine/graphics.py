@@ -18,7 +18,7 @@ _SCENERY_BRANCH_BYTES = 512  # room for an ssgBranch
 class Graphics:
     """The driver's view of a car that has been reset on `track`.
 
-    The working directory must hold TORCS's data, the track's files and `config` while it loads.
+    The working directory must hold TORCS's data, the track and the settings while it loads.
     """
 
     def __init__(self, libraries: str, physics: Physics, track: structs.Track, size: int) -> None:

@@ -27,8 +27,8 @@ class Physics:
         native.load(*shared, "libplibul.so.1")
         native.load(f"{libraries}/modules/track/track.so", f"{libraries}/modules/simu/simuv2.so")
         native.function("_Z6GfInitv")()
-        for setter in ("_Z11SetLocalDirPc", "_Z10SetDataDirPc"):
-            native.function(setter)(b"./")
+        native.function("_Z10SetDataDirPc")(b"./")
+        native.function("_Z11SetLocalDirPc")(b"local/")  # stands in for ~/.torcs
         self._build_track = native.function("_Z12TrackBuildExPc", c_void_p, c_char_p)
         self._initialise = native.function("_Z7SimInitiP6tTrackff")
         self._configure = native.function("_Z9SimConfigP6CarEltP6RmInfo")

@@ -1,0 +1,131 @@
+import contextlib
+import socket
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from creatures.vision import saturation
+from tests.torcs_bridge.driving import CENTRE, PAPER, RUNNING, WEAVE, play
+from tests.torcs_bridge.scr_server import Race, saying, serving, state_message
+from torcs_bridge import scr
+from torcs_bridge.scr import ScrWorld
+from torcs_bridge.scr_messages import IDENTIFIED, parse_image, parse_state
+
+CONTROLS = np.round([*WEAVE[:6], *[(0.3, 1.0)] * 12], 3)
+SMALL = state_message(np.arange(48).reshape(4, 4, 3))
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(scr, "DEADLINE", 0.2)
+
+
+@pytest.mark.parametrize(
+    ("race", "steps"),
+    [(Race(lap_time=1.5), len(CONTROLS)), (Race(tick=0.02, countdown=5, lap_time=0.3), 3)],
+    ids=["gym_torcs", "50 Hz"],
+)
+def test_a_race_over_udp_is_the_direct_race(world, race, steps):
+    with serving(race) as address, closing(ScrWorld(address)) as remote:
+        frames, states = play(remote, "any", CONTROLS[:steps])
+    direct_frames, direct_states = play(world, PAPER, CONTROLS[:steps])
+    assert np.array_equal(frames, direct_frames)
+    speed_distance_top_off_road_damage = [3, 4, 6, 7, 8]
+    errors = np.abs(states - direct_states)[:, speed_distance_top_off_road_damage]
+    assert (errors.max(axis=0) <= [0.001, 0.001, 0.001, race.tick, 0]).all()
+    assert len(race.actions) == round(steps * 0.2 / race.tick) + 1
+    assert race.actions[0]["gear"] == 1 and race.actions[0]["clutch"] > 0.5
+    assert race.actions[-1]["meta"] == 1
+
+
+def test_the_papers_saturation_plane_gives_the_same_input(world):
+    with serving(Race(plane=True)) as address, closing(ScrWorld(address)) as remote:
+        frames, _ = play(remote, "any", CONTROLS[:2])
+    direct, _ = play(world, PAPER, CONTROLS[:2])
+    np.testing.assert_allclose(saturation(frames), saturation(direct), atol=1 / 255)
+
+
+def test_a_late_client_catches_up_and_stops_at_shutdown():
+    missed = [state_message(curLapTime=step / 5, distRaced=step) for step in range(4)]
+    with serving(saying(IDENTIFIED, *missed, b"***shutdown***")) as address:
+        remote = ScrWorld(address)
+        remote.reset("any", CENTRE)
+    with closing(remote):
+        remote.step(CENTRE, 0.2, RUNNING)
+    assert remote.over and remote.state.distance[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("messages", "error", "cause"),
+    [
+        ([], TimeoutError, "no SCR server answered"),
+        ([IDENTIFIED], TimeoutError, "fell silent"),
+        ([IDENTIFIED, state_message(np.zeros((64, 64)))], TimeoutError, "fell silent"),
+        ([b"HTTP/1.1 400"], ValueError, r"never sent \*\*\*identified"),
+        ([IDENTIFIED, b"\xff(angle"], ValueError, "not a list of"),
+        ([IDENTIFIED, b"(angle 0)"], ValueError, "curLapTime is missing"),
+        ([IDENTIFIED, state_message(speedX=np.nan)], ValueError, "speedX is not a usable"),
+        ([IDENTIFIED, state_message()], ValueError, "give it -vision"),
+        ([IDENTIFIED, SMALL], ValueError, "48 values, which is not a 64 × 64"),
+    ],
+)
+def test_silent_and_garbled_servers_fail_clearly(impatient, messages, error, cause):
+    with (
+        serving(saying(*messages)) as address,
+        closing(ScrWorld(address)) as remote,
+        pytest.raises(error, match=cause),
+    ):
+        play(remote, "any", CONTROLS[:2])
+
+
+def test_a_server_whose_clock_stands_still_fails(impatient):
+    def stuck(link, client):
+        link.sendto(IDENTIFIED, client)
+        while True:
+            link.sendto(SMALL, client)
+            if b"(meta 1)" in link.recv(5096):
+                return
+
+    with (
+        serving(stuck) as address,
+        closing(ScrWorld(address, 4)) as remote,
+        pytest.raises(TimeoutError, match="stood still"),
+    ):
+        play(remote, "any", CONTROLS[:1])
+
+
+def test_a_server_that_refuses_us_fails_by_the_deadline(impatient):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as taken:
+        taken.bind(("127.0.0.1", 0))
+        taken.connect(taken.getsockname())  # so the system refuses everyone else's datagrams
+        remote = ScrWorld(f"127.0.0.1:{taken.getsockname()[1]}")
+        with closing(remote), pytest.raises(TimeoutError, match="no SCR server answered"):
+            remote.reset("any", CENTRE)
+
+
+@pytest.mark.parametrize("address", ["", "3001", ":3001", "localhost:", "localhost:x", "[:70000"])
+def test_bad_addresses_are_refused(address):
+    with pytest.raises(ValueError, match="HOST:PORT"):
+        ScrWorld(address)
+
+
+@given(st.binary(min_size=48, max_size=48))
+def test_any_image_survives_the_trip(pixels):
+    image = np.frombuffer(pixels, np.uint8).reshape(4, 4, 3)
+    assert np.array_equal(parse_image(parse_state(state_message(image)).image, 4), image)
+
+
+@given(
+    st.integers(0, len(SMALL)),
+    st.integers(0, 20),
+    st.binary(max_size=8) | st.sampled_from([b"(", b")", b"nan", b"1e999", b"-", b"9" * 5000]),
+)
+def test_damaged_messages_are_refused_or_read_sanely(start, length, junk):
+    with contextlib.suppress(ValueError):
+        sensors = parse_state(SMALL[:start] + junk + SMALL[start + length :])
+        assert np.isfinite([sensors.lap_time, sensors.distance, sensors.speed]).all()
+        assert -1 <= sensors.gear <= 6
+        assert parse_image(sensors.image or b"", 4).shape == (4, 4, 3)

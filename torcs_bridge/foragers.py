@@ -1,0 +1,116 @@
+"""A forager at the wheel: it follows targets or food laid along the track's axis.
+
+The adapter only converts units. The toy car's world is scaled in length and time until its top
+speed and acceleration are ones that the racing car can match in a bend. The brain sees the racing
+car's position in those units, and the accelerations that it asks for become steering and pedals.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from creatures.anatomy import Anatomy
+from creatures.config import ForageConfig, TargetConfig
+from creatures.tasks.forage import ForageTask
+from creatures.tasks.target import TargetTask
+from torcs_bridge.engine.physics import TICK
+from torcs_bridge.world import TorcsWorld
+from worlds.food import Sightings
+
+TOP_SPEED = 16.0  # m/s that stand for the toy car's top speed
+ACCELERATION = 14.0  # m/s² that stand for its full acceleration
+SPACING = 8.0  # the toy car's metres between one marker and the next
+
+# car1-trb1, below 20 m/s
+WHEELBASE = 2.64  # metres
+STEERING_LOCK = math.radians(21)
+FULL_THROTTLE, FULL_BRAKE = 12.0, 60.0  # m/s² for a whole pedal, were grip no limit
+
+
+@dataclass(frozen=True)
+class Scale:
+    metres: float  # in TORCS, for one of the toy car's
+    seconds: float
+    control_step: float  # seconds in TORCS
+
+    @classmethod
+    def of(cls, config: TargetConfig) -> Scale:
+        wanted = config.control_step * config.drag * TOP_SPEED / ACCELERATION
+        control_step = min(max(round(wanted / TICK), 1), 10) * TICK
+        seconds = control_step / config.control_step
+        return cls(TOP_SPEED * seconds * config.drag / config.acceleration, seconds, control_step)
+
+
+def to_controls(forward: float, leftward: float, speed: float) -> tuple[float, float]:
+    """The steering and pedal that give the racing car these accelerations, in m/s²."""
+    steer = math.atan2(WHEELBASE * leftward, speed * speed) / STEERING_LOCK
+    return steer, forward / (FULL_THROTTLE if forward > 0 else FULL_BRAKE)
+
+
+class ForagerDriver:
+    """A policy for the drive task, made just after its reset.
+
+    `toy` is the brain's own task. It is never stepped: its car is moved to where the racing car is.
+    """
+
+    def __init__(
+        self,
+        world: TorcsWorld,
+        toy: ForageTask | TargetTask,
+        genomes: Mapping[str, np.ndarray],
+        *,
+        blind: bool = False,
+    ) -> None:
+        config = toy.config
+        self.toy, self._world, self._scale = toy, world, Scale.of(config)
+        eats = isinstance(config, ForageConfig)
+        self._reach = config.food_reach if isinstance(config, ForageConfig) else config.target_reach
+        self._ahead = np.arange(math.ceil(config.sight / SPACING) if eats else 1)
+        count = max(3, round(world.track.length / (SPACING * self._scale.metres)))
+        self._gap = world.track.length / count  # metres in TORCS
+        self._markers = world.axis(np.arange(count) * self._gap) / self._scale.metres
+        self._next = 1
+        toy.reset([0])
+        self._move_toy_car()
+        self._policy = Anatomy(config, toy).policy(genomes, blind=blind)
+
+    def act(self) -> np.ndarray:
+        toy, scale = self.toy, self._scale
+        self._move_toy_car()
+        self._lay_markers()
+        forward, rightward = np.clip(self._policy.act()[0], -1, 1) * toy.config.acceleration
+        toy.steps_taken += 1
+        forward -= toy.config.drag * toy.motion.speed[0]
+        unit, speed = scale.metres / scale.seconds**2, self._world.state.speed[0]
+        steer, pedal = to_controls(forward * unit, -rightward * unit, speed)
+        return np.clip([[steer, steer, pedal]], -1, 1)
+
+    def _move_toy_car(self) -> None:
+        motion, state, scale = self.toy.motion, self._world.state, self._scale
+        motion.position[:, :2] = state.position / scale.metres
+        motion.heading[:] = state.heading
+        motion.speed[:] = np.abs(state.speed) * scale.seconds / scale.metres
+
+    def _lay_markers(self) -> None:
+        """A marker goes once it is reached or passed: the racing car cannot turn back for it."""
+        here, markers = self.toy.motion.position[0, :2], self._markers
+        reached = math.dist(markers[self._next % len(markers)], here) <= self._reach
+        passed = math.floor(self._world.state.distance[0] / self._gap)
+        self._next = max(self._next + reached, passed + 1)
+        self.markers = markers[(self._next + self._ahead) % len(markers)]  # those that it is shown
+        if isinstance(self.toy, TargetTask):
+            self.toy.target[:] = self.markers
+            return
+        distances = np.hypot(*(self.markers - here).T)
+        in_sight = distances <= self.toy.config.sight
+        self.markers, count = self.markers[in_sight], np.count_nonzero(in_sight)
+        self.toy.food.seen = Sightings(
+            np.array([count]),
+            self.markers[None],
+            distances[None, in_sight],
+            np.zeros((1, count), bool),
+        )
