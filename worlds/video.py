@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import tempfile
-from collections.abc import Generator
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 
 FORMATS = (".mp4", ".gif", ".png")
 
-# H.264 for ordinary players needs even sides.
-_MP4 = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-crf", "20", "-preset", "veryfast"]
-# A palette for each frame, because one for the whole film would hold every frame in memory.
-_GIF = [
-    "-vf",
-    "split[a][b];[a]palettegen=stats_mode=single:max_colors=128[p];"
+_ENCODING = {
+    # Ordinary players need yuv420p, which needs even sides.
+    ".mp4": "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -pix_fmt yuv420p -crf 20 "
+    "-preset veryfast -movflags +faststart",
+    # A palette for each frame, because one for the whole film would hold every frame in memory.
+    ".gif": "-vf split[a][b];[a]palettegen=stats_mode=single:max_colors=128[p];"
     "[b][p]paletteuse=new=1:dither=none",
-]
+}
 
 
 class Recorder:
@@ -43,7 +44,7 @@ class Recorder:
         self.fps = fps
         self.frames = 0
         self._last: np.ndarray | None = None
-        self._encoder: Generator[None, np.ndarray | None, None] | None = None
+        self._encoder: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Recorder:
         self._folder = tempfile.TemporaryDirectory(prefix=".recording-", dir=self.path.parent)
@@ -61,39 +62,43 @@ class Recorder:
         self._last = np.array(frame, order="C")
         if self.format != ".png":
             self._encoder = self._encoder or self._start_encoder(frame.shape[1], frame.shape[0])
-            self._encoder.send(self._last)
+            try:
+                cast(IO[bytes], self._encoder.stdin).write(self._last.data)
+            except BrokenPipeError:
+                self._finish_encoder(self._encoder)
+                raise
         self.frames += 1
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         with self._folder:
-            if self._encoder is not None:
-                self._encoder.close()
             if failure is not None:
+                if self._encoder is not None and self._encoder.returncode is None:
+                    self._encoder.kill()
+                    self._encoder.communicate()
                 return
             if self._last is None:
                 raise ValueError(f"nothing was recorded, so {self.path} was not written")
-            if self.format == ".png":
+            if self._encoder is None:
                 import imageio.v3
 
                 imageio.v3.imwrite(self._scratch, self._last)
-            if not self._scratch.exists() or not self._scratch.stat().st_size:
-                raise ChildProcessError(f"ffmpeg could not write {self.path}")
+            else:
+                self._finish_encoder(self._encoder)
             self._scratch.replace(self.path)
 
-    def _start_encoder(self, width: int, height: int) -> Generator[None, np.ndarray | None, None]:
-        import imageio_ffmpeg
+    def _start_encoder(self, width: int, height: int) -> subprocess.Popen[bytes]:
+        """imageio's own writer ignores ffmpeg's exit status, and so would keep half a film."""
+        from imageio_ffmpeg import get_ffmpeg_exe
 
-        gif = self.format == ".gif"
-        encoder = imageio_ffmpeg.write_frames(
-            str(self._scratch),
-            (width, height),
-            fps=self.fps,
-            codec="gif" if gif else "libx264",
-            pix_fmt_out="pal8" if gif else "yuv420p",
-            quality=None,
-            macro_block_size=1,
-            ffmpeg_log_level="error",
-            output_params=_GIF if gif else _MP4,
-        )
-        encoder.send(None)
-        return encoder
+        source = f"-v error -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {self.fps} -i -"
+        options = f"{source} {_ENCODING[self.format]}".split()
+        with self._scratch.with_name("log").open("wb") as log:
+            command = [get_ffmpeg_exe(), *options, str(self._scratch)]
+            return subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+
+    def _finish_encoder(self, encoder: subprocess.Popen[bytes]) -> None:
+        encoder.communicate()
+        if encoder.returncode:
+            log = self._scratch.with_name("log").read_text("utf-8", "replace")
+            cause = log.partition("\n")[0] or f"exit status {encoder.returncode}"
+            raise ChildProcessError(f"ffmpeg could not write {self.path}: {cause}")

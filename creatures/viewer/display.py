@@ -9,7 +9,7 @@ from creatures.tasks import Task
 from creatures.viewer import overlays
 from creatures.viewer.moment import moment_of
 from creatures.viewer.panel import Panel
-from creatures.viewer.stage import CAMERAS, Stage
+from creatures.viewer.stage import Stage, next_camera
 from creatures.viewer.window import WINDOW_SIZE, Window, has_display
 
 MODES = ("rgb_array", "human")
@@ -32,8 +32,6 @@ class Display:
     ) -> None:
         if mode not in MODES:
             raise ValueError(f"the render mode must be rgb_array or human, not {mode!r}")
-        if camera not in CAMERAS:
-            raise ValueError(f"the camera must be {', '.join(CAMERAS)}, not {camera!r}")
         if mode == "human" and not has_display():
             raise OSError('there is no display for a window: use the render mode "rgb_array"')
         self.task, self.mode, self.camera = task, mode, camera
@@ -49,7 +47,7 @@ class Display:
         window = self._window = self._window or Window(self._size, "Seeing creatures")
         if window.is_open:
             for _ in range(window.pressed().count("c")):
-                self.camera = CAMERAS[CAMERAS.index(self.camera) - len(CAMERAS) + 1]
+                self.camera = next_camera(self.camera)
             frame, seconds = self._frame(index, window.size)
             due = self._last[1] + min(seconds - self._last[0], 1.0)
             time.sleep(max(due - time.monotonic(), 0))

@@ -61,10 +61,10 @@ class Stage:
     def follow(self, moment: Moment) -> None:
         """Lay the trail, and let the car's lean and the chase camera catch up."""
         last, self._moment = self._moment, moment
-        new_world = last is None or last.world is not moment.world
-        if new_world:
+        if last is None or last.world is not moment.world:
             self._build(moment.world)
-        if last is None or new_world or last.episode != moment.episode or last.seconds > moment.seconds:  # fmt: skip
+            last = None
+        if last is None or last.episode != moment.episode or last.seconds > moment.seconds:
             self._trail = deque([moment.base], _TRAIL)
             self._normal, self._chase_heading, self._rolled = moment.normal, moment.heading, 0.0
             self._heading = moment.heading
@@ -82,6 +82,8 @@ class Stage:
         moment, rig = self._moment, self._rig
         if moment is None:
             raise ValueError("there is no moment to draw yet")
+        if camera not in CAMERAS:
+            raise ValueError(f"the camera must be {', '.join(CAMERAS)}, not {camera!r}")
         body = orientations(np.array([self._heading]), self._normal[None])[0]
         eye, rotation = self._camera_pose(moment, camera, body)
         first = camera == "first"
@@ -170,6 +172,10 @@ class Stage:
         colors = np.where(moment.poisonous[near, None], meadow.POISON, meadow.FOOD)
         colors += haze(distances[near, None]) * (HAZE - colors)
         self._sketch.orbs(ground + np.array([0, 0, radius]), radius, colors)
+
+
+def next_camera(camera: str) -> str:
+    return CAMERAS[(CAMERAS.index(camera) + 1) % len(CAMERAS)]
 
 
 def _catch_up(seconds: float, lag: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from panda3d import core
 
 from worlds.jit import kernel
-from worlds.render.engine import LARGEST_SIDE, close_output, open_output
+from worlds.render.engine import LARGEST_SIDE, close_window, open_window, power_of_two
 from worlds.render.mesh import grid_triangles, mesh
 
 WINDOW_SIZE = (1280, 720)
@@ -21,8 +21,8 @@ def has_display() -> bool:
 
 class Window:
     def __init__(self, size: tuple[int, int], title: str) -> None:
-        self._window = open_output(*size, title=title)
-        self._close = weakref.finalize(self, close_output, self._window)
+        self._window = open_window(*size, title)
+        self._close = weakref.finalize(self, close_window, self._window)
         self._window.set_clear_depth_active(False)
         self._keyboard = self._window.get_input_device(0)
         self._held: set[str] = set()
@@ -78,7 +78,7 @@ class Window:
 
     def _fit(self, height: int, width: int) -> None:
         """The software renderer takes only textures whose sides are powers of two."""
-        sides = [1 << (side - 1).bit_length() for side in (width, height)]
+        sides = power_of_two(width), power_of_two(height)
         self._texture.setup_2d_texture(*sides, core.Texture.T_unsigned_byte, core.Texture.F_rgba)
         self._texture.set_minfilter(core.SamplerState.FT_nearest)
         self._texture.set_magfilter(core.SamplerState.FT_nearest)

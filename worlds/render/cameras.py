@@ -10,7 +10,7 @@ import numpy as np
 from panda3d import core
 
 from worlds.jit import kernel
-from worlds.render.engine import check_size, close_output, open_output
+from worlds.render.engine import borrow_buffer, check_size, return_buffer
 
 # The rasteriser adds a tile's first row to float32 coordinates. Between two powers of two every
 # such sum rounds alike, so only tiles that all lie in rows 1024 to 2047 are bit-identical.
@@ -45,9 +45,8 @@ class Cameras:
         self._pitch = self.height + 1
         tiles = min(FIRST_ROW // self._pitch, 16) if self.height <= 256 else 1
         self._first = FIRST_ROW if tiles > 1 else 0
-        self._rows = self._first + tiles * self._pitch
-        self._buffer = open_output(self.width, self._rows)
-        self._close = weakref.finalize(self, close_output, self._buffer)
+        self._buffer = borrow_buffer(self.width, self._first + tiles * self._pitch)
+        self._close = weakref.finalize(self, return_buffer, self._buffer)
         self._buffer.set_clear_color((*background, 1))
         self._pixels = core.Texture("tiles")
         self._buffer.add_render_texture(self._pixels, core.GraphicsOutput.RTM_copy_ram)
@@ -113,7 +112,8 @@ class Cameras:
             self._active = tiles
 
     def _band(self, top: int, rows: int) -> tuple[float, float, float, float]:
-        return 0, 1, 1 - (top + rows) / self._rows, 1 - top / self._rows
+        width, height = self._buffer.get_size()
+        return 0, self.width / width, 1 - (top + rows) / height, 1 - top / height
 
 
 def lens(width: int, height: int, fov: float, near: float, far: float) -> core.PerspectiveLens:

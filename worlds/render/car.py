@@ -35,8 +35,8 @@ class Car:
         self.node.set_material(white)
         sun, sky = core.DirectionalLight("sun"), core.AmbientLight("sky")
         sun.set_direction(core.LVector3f(*-SUN))
-        sun.set_color((0.55, 0.52, 0.45, 1))
-        sky.set_color((0.56, 0.58, 0.62, 1))
+        sun.set_color((0.45, 0.43, 0.38, 1))
+        sky.set_color((0.72, 0.73, 0.76, 1))
         for light in (sun, sky):
             self.node.set_light(parent.attach_new_node(light))
 

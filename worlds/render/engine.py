@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections import defaultdict
 
 from panda3d import core
 
@@ -11,33 +12,41 @@ LARGEST_SIDE = 4096  # pixels
 # Without auto-flip a window shows each frame one frame late.
 core.load_prc_file_data("worlds.render", "transform-cache false\nauto-flip true")
 
+_engines: set[core.GraphicsEngine] = set()  # an output does not keep its engine alive
+_spare_buffers: defaultdict[tuple[int, int], list[core.GraphicsOutput]] = defaultdict(list)
 
-def open_output(width: int, height: int, *, title: str | None = None) -> core.GraphicsOutput:
-    """An offscreen buffer, or a window if it has a title, each with an engine of its own."""
-    pipe = _pipe(window=title is not None)
-    pixels = core.FrameBufferProperties()
-    pixels.set_rgba_bits(8, 8, 8, 8)
-    pixels.set_depth_bits(16)
+
+def borrow_buffer(width: int, height: int) -> core.GraphicsOutput:
+    """An offscreen buffer of at least this size, with an engine of its own.
+
+    Panda3D never frees a software buffer's pixels, so buffers come in few sizes and are reused.
+    """
+    size = power_of_two(max(width, 4)), power_of_two(height)
+    spare = _spare_buffers[size]
+    return spare.pop() if spare else _open(core.WindowProperties.size(*size), window=False)
+
+
+def return_buffer(buffer: core.GraphicsOutput) -> None:
+    buffer.remove_all_display_regions()
+    buffer.clear_render_textures()
+    _spare_buffers[buffer.get_x_size(), buffer.get_y_size()].append(buffer)
+
+
+def open_window(width: int, height: int, title: str) -> core.GraphicsWindow:
+    """A window with an engine of its own."""
     properties = core.WindowProperties.size(width, height)
-    flags = core.GraphicsPipe.BF_refuse_window
-    if title is not None:
-        properties.set_title(title)
-        pixels.set_back_buffers(1)  # or nothing is ever flipped to the screen
-        flags = core.GraphicsPipe.BF_require_window
-    engine = core.GraphicsEngine(pipe)
-    output = engine.make_output(pipe, "view", 0, pixels, properties, flags)
-    if output is None:
-        raise OSError(f"Panda3D could not open a {width} × {height} picture")
-    _engines.add(engine)
-    engine.open_windows()
-    return output
+    properties.set_title(title)
+    return _open(properties, window=True)
 
 
-def close_output(output: core.GraphicsOutput) -> None:
-    """Free an output and its engine."""
-    engine = output.get_engine()
+def close_window(window: core.GraphicsWindow) -> None:
+    engine = window.get_engine()
     engine.remove_all_windows()
     _engines.discard(engine)
+
+
+def power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()
 
 
 def check_size(width: int, height: int) -> None:
@@ -45,7 +54,20 @@ def check_size(width: int, height: int) -> None:
         raise ValueError(f"a picture's sides must be 1 to {LARGEST_SIDE}, not {width} × {height}")
 
 
-_engines: set[core.GraphicsEngine] = set()  # an output does not keep its engine alive
+def _open(properties: core.WindowProperties, *, window: bool) -> core.GraphicsOutput:
+    pipe = _pipe(window=window)
+    pixels = core.FrameBufferProperties()
+    pixels.set_rgba_bits(8, 8, 8, 8)
+    pixels.set_depth_bits(16)
+    pixels.set_back_buffers(int(window))  # without one, nothing is ever flipped to the screen
+    flags = core.GraphicsPipe.BF_require_window if window else core.GraphicsPipe.BF_refuse_window
+    engine = core.GraphicsEngine(pipe)
+    output = engine.make_output(pipe, "view", 0, pixels, properties, flags)
+    if output is None:
+        raise OSError(f"Panda3D could not open a {'window' if window else 'buffer'}")
+    _engines.add(engine)
+    engine.open_windows()
+    return output
 
 
 def _pipe(*, window: bool) -> core.GraphicsPipe:
