@@ -1,5 +1,6 @@
 """Cooperative Synapse Neuroevolution (Gomez, Schmidhuber and Miikkulainen, JMLR 9, 2008)."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -10,15 +11,18 @@ from evolution.optimizer import check_shares
 from evolution.population import PopulationOptimizer
 
 BLOCK = 2048  # genes bred at a time, so that a million of them need no large scratch arrays
+# In mutation scales. Without a limit, nearly every long offspring has a gene thrown far away.
+LONGEST_JUMP = 30
 
 
 class Cosyne(PopulationOptimizer):
     """The best quarter breed, their offspring replace the worst, and the rest swap genes.
 
     `offspring` is the share of the population that is replaced, at most all but the parents. An
-    offspring comes from one-point crossover; then each gene, with probability `mutation_rate`, gets
-    Cauchy noise whose median size is `mutation_scale` × `step_size`. With `shuffle="all"` each gene
-    is shuffled among all the survivors; with `"fitness"`, as `shuffling_chance` says.
+    offspring is a one-point cross of two parents, each the best of `tournament` drawn from that
+    quarter. Then each gene, with probability `mutation_rate`, gets Cauchy noise of scale
+    `mutation_scale` × `step_size`, truncated at 30 scales. With `shuffle="all"` each gene is
+    shuffled among all the survivors; with `"fitness"`, as `shuffling_chance` says.
     """
 
     def __init__(
@@ -30,18 +34,22 @@ class Cosyne(PopulationOptimizer):
         start: ArrayLike | None = None,
         step_size: float = 1.0,
         mutation_rate: float = 0.8,
-        mutation_scale: float = 0.03,
-        offspring: float = 0.75,
+        mutation_scale: float = 0.02,
+        offspring: float = 0.5,
+        tournament: int = 4,
         shuffle: Literal["all", "fitness"] = "all",
     ) -> None:
         check_shares(mutation_rate=mutation_rate, offspring=offspring)
         if not 0 <= mutation_scale < np.inf:
             raise ValueError(f"mutation_scale must be 0 or more, not {mutation_scale}")
+        if not 1 <= tournament <= 100:
+            raise ValueError(f"tournament must be from 1 to 100, not {tournament}")
         if shuffle not in ("all", "fitness"):
             raise ValueError(f"shuffle must be 'all' or 'fitness', not {shuffle!r}")
         super().__init__(size, population, seed, start, step_size, smallest=4)
         self._parents = max(2, population // 4)
         self._offspring = min(round(offspring * population), population - self._parents)
+        self._tournament = tournament
         self._mutation_rate = mutation_rate
         self._noise_scale = mutation_scale * step_size
         self._shuffle = shuffle
@@ -49,7 +57,8 @@ class Cosyne(PopulationOptimizer):
     def _breed(self, order: np.ndarray, fitness: np.ndarray) -> None:
         size = self._genomes.shape[1]
         survivors, replaced = np.split(order, [len(order) - self._offspring])
-        mothers, fathers = order[self._rng.integers(self._parents, size=(2, self._offspring))]
+        ranks = self._rng.integers(self._parents, size=(self._tournament, 2, self._offspring))
+        mothers, fathers = order[ranks.min(axis=0)]
         cuts = self._rng.integers(1, max(2, size), size=self._offspring)
         chance = np.ones(len(order)) if self._shuffle == "all" else shuffling_chance(fitness, size)
         for first in range(0, size, BLOCK):
@@ -64,7 +73,8 @@ class Cosyne(PopulationOptimizer):
         """Cauchy noise on a share of the genes, and zero on the others."""
         draws = self._rng.random(shape, dtype=np.float32)
         # A draw that falls below the rate is uniform below it, so it also serves as the quantile.
-        noise = np.tan(draws * (np.pi / (self._mutation_rate or 1)) - np.pi / 2)
+        widest = math.atan(LONGEST_JUMP)
+        noise = np.tan(draws * (2 * widest / (self._mutation_rate or 1)) - widest)
         return noise * (draws < self._mutation_rate) * self._noise_scale
 
 

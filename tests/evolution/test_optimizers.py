@@ -187,7 +187,7 @@ def test_ga_keeps_the_best_half_and_mutates_their_clones_at_the_papers_rates():
 
 def test_cosyne_offspring_are_one_point_crosses_of_the_best_quarter():
     before, after = one_generation(Cosyne(2 * BLOCK + 5, population=16, mutation_rate=0))
-    matches = after[4:, None] == before[:4]
+    matches = after[8:, None] == before[:4]
     assert matches.any(axis=1).all()
     switches = np.count_nonzero(np.diff(matches.argmax(axis=1)), axis=1)
     assert switches.max() == 1
@@ -196,9 +196,11 @@ def test_cosyne_offspring_are_one_point_crosses_of_the_best_quarter():
 def test_cosyne_mutates_with_cauchy_noise():
     optimizer = Cosyne(500, population=16, step_size=2, mutation_rate=0.3, mutation_scale=0.25)
     optimizer.restore(optimizer.state() | {"genomes": np.zeros((16, 500))})
-    noise = one_generation(optimizer)[1][4:]
+    noise = one_generation(optimizer)[1][8:]
     assert np.mean(noise != 0) == pytest.approx(0.3, abs=0.02)
-    assert stats.kstest(noise[noise != 0], stats.cauchy(scale=0.5).cdf).pvalue > 0.01
+    truncated = stats.truncate(stats.make_distribution(stats.cauchy)(), -30, 30)
+    assert stats.kstest(noise[noise != 0] / 0.5, truncated.cdf).pvalue > 0.01
+    assert np.abs(noise).max() <= 15
 
 
 def test_cosyne_shuffles_each_gene_uniformly_among_the_survivors():
@@ -217,6 +219,23 @@ def test_cosyne_can_spare_the_fit_from_shuffling():
     moved = after != before
     assert not moved[0].any()
     assert moved[:32].sum() < moved[32:].sum()
+
+
+@pytest.mark.parametrize(
+    ("breeder", "option", "value"),
+    [
+        (GeneticAlgorithm, "redraw_rate", 0.99),
+        (GeneticAlgorithm, "nudge_rate", -0.1),
+        (Cosyne, "mutation_rate", 80),
+        (Cosyne, "mutation_scale", np.nan),
+        (Cosyne, "offspring", 16),
+        (Cosyne, "tournament", 0),
+        (Cosyne, "shuffle", "some"),
+    ],
+)
+def test_a_bad_option_is_refused_by_name(breeder, option, value):
+    with pytest.raises(ValueError, match=option):
+        breeder(3, **{option: value})
 
 
 def test_cmaes_learns_the_shape_of_a_tilted_valley():
