@@ -7,15 +7,14 @@ from contextlib import closing
 from torcs_bridge.engine.physics import TICK
 from torcs_bridge.installation import find_torcs
 from torcs_bridge.process import TorcsProcess
-from torcs_bridge.results import RaceResult
+from torcs_bridge.results import MAX_SECONDS, SECONDS, RaceResult
 from torcs_bridge.world import TorcsWorld, car_state, folder_for
 from worlds.track import START_DISTANCE
 
 SLOTS = {"olethros": 2, "bt": 2, "berniw": 3, "tita": 3, "inferno": 3}  # where each has car1-trb1
-MAX_SECONDS = 3600.0
 
 
-def race_bots(track: str = "paper", seconds: float = 25.0) -> dict[str, RaceResult]:
+def race_bots(track: str = "paper", seconds: float = SECONDS) -> dict[str, RaceResult]:
     """Each bot alone, at 50 Hz, with its own gearbox, aids and setup."""
     if not TICK <= seconds <= MAX_SECONDS:
         raise ValueError(f"a race lasts from {TICK} to {MAX_SECONDS:g} seconds, not {seconds}")

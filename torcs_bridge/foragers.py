@@ -21,6 +21,8 @@ from torcs_bridge.engine.physics import TICK
 from torcs_bridge.world import TorcsWorld
 from worlds.food import Sightings
 
+ToyTask = ForageTask | TargetTask
+
 TOP_SPEED = 16.0  # m/s that stand for the toy car's top speed
 ACCELERATION = 14.0  # m/s² that stand for its full acceleration
 SPACING = 8.0  # the toy car's metres between one marker and the next
@@ -60,16 +62,16 @@ class ForagerDriver:
     def __init__(
         self,
         world: TorcsWorld,
-        toy: ForageTask | TargetTask,
+        toy: ToyTask,
         genomes: Mapping[str, np.ndarray],
         *,
         blind: bool = False,
     ) -> None:
         config = toy.config
         self.toy, self._world, self._scale = toy, world, Scale.of(config)
-        eats = isinstance(config, ForageConfig)
-        self._reach = config.food_reach if isinstance(config, ForageConfig) else config.target_reach
-        self._ahead = np.arange(math.ceil(config.sight / SPACING) if eats else 1)
+        self._reach, self._ahead = config.target_reach, np.arange(1)
+        if isinstance(config, ForageConfig):
+            self._reach, self._ahead = config.food_reach, np.arange(int(config.sight / SPACING) + 1)
         count = max(3, round(world.track.length / (SPACING * self._scale.metres)))
         self._gap = world.track.length / count  # metres in TORCS
         self._markers = world.axis(np.arange(count) * self._gap) / self._scale.metres

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from worlds.drive import CarState
 from worlds.track import Track
 
+SECONDS = 25.0  # of the paper's race
+MAX_SECONDS = 3600.0
+
 
 @dataclass(frozen=True)
 class RaceResult:

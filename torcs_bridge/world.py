@@ -18,6 +18,7 @@ from worlds.track import START_DISTANCE, Track
 from worlds.track_files import load_track, track_names
 
 MAX_IMAGE_SIZE = 2048
+PICTURE_SIZE = (640, 360)  # for people to watch
 # TORCS cannot unload a track without leaking, so memory is bounded by ending processes.
 MAX_PROCESSES = 4
 MAX_TRACKS_PER_PROCESS = 64
