@@ -46,6 +46,8 @@ def _disconnect(worlds: list[tuple[int, int]]) -> None:
 class Bodies:
     """Spheres of 1 kg, so that a force is an acceleration. `drag` is in 1/s."""
 
+    per_world = BODIES_PER_WORLD
+
     def __init__(
         self, scenery: Scenery, *, radius: float, seconds: float, substeps: int, drag: float
     ) -> None:
@@ -117,7 +119,7 @@ class Bodies:
         _disconnect(self._worlds)
 
     def _add_body(self) -> None:
-        world = len(self._ids) // BODIES_PER_WORLD
+        world = len(self._ids) // self.per_world
         if world == len(self._worlds):
             self._add_world()
         client, sphere = self._worlds[world]

@@ -36,7 +36,7 @@ class DriveWorld(Protocol):
     bit: not on the other cars, nor on what the world did before.
     """
 
-    capacity: int  # the most cars that one reset can start
+    capacity: int  # cars that one reset can always start
     state: CarState  # may be overwritten by the next step
 
     def races(self, track: str) -> list[Track | str]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from worlds.bodies import BODIES_PER_WORLD
 from worlds.drive import CarState
 from worlds.jit import kernel
 from worlds.racing_bodies import RADIUS, RacingBodies
@@ -16,8 +15,9 @@ from worlds.track import KERB_WIDTH, START_DISTANCE, Progress, Track
 from worlds.track_files import load_track
 
 if TYPE_CHECKING:
-    from worlds.render.road import DriverCamera
+    from worlds.render.driver_camera import DriverCamera
 
+MAX_CARS = 4096
 PHYSICS_STEP = 0.04  # seconds, at most
 _MARGIN = 1.5  # metres: a car's radius, and more than it can gain by accelerating in a step
 _DAMAGE = 4.0  # points per (m/s)² of `impact² / speed`, as in TORCS
@@ -26,7 +26,7 @@ _DAMAGE = 4.0  # points per (m/s)² of `impact² / speed`, as in TORCS
 class BulletDriveWorld:
     """A `DriveWorld` whose car and view are fitted to TORCS's."""
 
-    capacity = BODIES_PER_WORLD
+    capacity = 64  # a reset can start up to `MAX_CARS`, but a larger batch is no faster
 
     def __init__(self, image_size: int = 64, handling: Handling | None = None) -> None:
         self.image_size = image_size
@@ -43,8 +43,8 @@ class BulletDriveWorld:
     def reset(self, track: Track | str, starts: np.ndarray) -> None:
         track = load_track(track) if isinstance(track, str) else track
         starts = np.asarray(starts, float)
-        if starts.shape[1:] != (2,) or len(starts) > self.capacity:
-            raise ValueError(f"starts must be (cars, 2), for at most {self.capacity} cars")
+        if starts.shape[1:] != (2,) or len(starts) > MAX_CARS:
+            raise ValueError(f"starts must be (cars, 2), for at most {MAX_CARS} cars")
         room = track.barrier_offset - RADIUS
         if not (np.isfinite(starts).all() and (np.abs(starts[:, 0]) <= room).all()):
             raise ValueError(f"starts must be finite and within {room:g} m of the track's axis")
@@ -54,6 +54,7 @@ class BulletDriveWorld:
         state.heading[:] = math.remainder(float(direction), math.tau) + starts[:, 1]
         self._cars = np.zeros(len(starts), CAR)
         self._cars["heading"] = state.heading
+        self._accelerations = np.zeros((len(starts), 2))
         self._running = np.ones(len(starts), bool)
         self._progress = Progress(track, len(starts))
         self._progress.update(state.position, self._running)
@@ -79,7 +80,7 @@ class BulletDriveWorld:
         steps = math.ceil(seconds / PHYSICS_STEP - 1e-9)
         seconds = round(seconds / steps, 12)
         paved = track.width / 2 + KERB_WIDTH
-        for _ in range(steps if len(rows) else 0):
+        for _ in range(steps):
             pushes = push_cars(
                 cars,
                 self._handling,
@@ -108,15 +109,18 @@ class BulletDriveWorld:
             )
             if self._barriers or reach > track.barrier_offset:
                 self._raise_barriers(track)
+        self._accelerations[rows] = pushes[:, :2]
 
     def frames(self, running: np.ndarray) -> np.ndarray:
         track = self._racing_on()
         if self._camera is None:
-            from worlds.render.road import DriverCamera
+            from worlds.render.driver_camera import DriverCamera
 
             self._camera = DriverCamera(self.image_size)
-        state = self.state
-        return self._camera.capture(track, state.position[running], state.heading[running])
+        state, rows = self.state, np.flatnonzero(running)
+        return self._camera.capture(
+            track, state.position, state.heading, self._accelerations, self._progress, rows
+        )
 
     def close(self) -> None:
         self._bodies.close()

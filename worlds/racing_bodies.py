@@ -21,30 +21,21 @@ _INERTIA = 0.4 * RADIUS**2  # of a solid sphere of 1 kg
 _BOX = 10.0  # metres, half a barrier box's side
 _ZERO = (0.0, 0.0, 0.0)
 _BOTH_MASKS_MUST_MATCH = 0
-
-
-def _yawed(heading: float) -> tuple[float, float, float, float]:
-    return 0.0, 0.0, math.sin(heading / 2), math.cos(heading / 2)
+_MASK_BITS = 15  # one low bit and one high bit pair each car with its own box alone
 
 
 class RacingBodies(Bodies):
-    """Up to `BODIES_PER_WORLD` cars. `rows` are those still racing; the others sleep."""
+    """`rows` are the cars that are still racing; the others sleep."""
+
+    per_world = _MASK_BITS**2
 
     def __init__(self) -> None:
         super().__init__(lambda client: (), radius=RADIUS, seconds=1.0, substeps=0, drag=0.0)
-        self._add_world()
-        self._client = self._worlds[0][0]
-        self._occupied = [self._client]
-        pybullet.setGravity(*_ZERO, self._client)
-        pybullet.setPhysicsEngineParameter(
-            collisionFilterMode=_BOTH_MASKS_MUST_MATCH, physicsClientId=self._client
-        )
-        self._box_shape = pybullet.createCollisionShape(
-            pybullet.GEOM_BOX, halfExtents=[_BOX] * 3, physicsClientId=self._client
-        )
+        self._box_shapes: list[int] = []  # one for each world
         self._boxes: list[int] = []
         self._fenced: set[int] = set()
         self._racing: list[int] = []  # the ids of `rows`
+        self._racing_clients: list[int] = []
         self.rows = np.zeros(0, np.int64)
 
     def start(self, positions: np.ndarray, headings: np.ndarray) -> None:
@@ -52,23 +43,25 @@ class RacingBodies(Bodies):
         self.keep(np.zeros(0, np.int64))
         while len(self._ids) < len(positions):
             self._add_car()
-        self.rows = np.arange(len(positions))
-        self._racing = self._ids[: len(positions)]
-        for body in self._racing:
-            self._change(body, activationState=pybullet.ACTIVATION_STATE_DISABLE_SLEEPING)
-            pybullet.resetBaseVelocity(body, _ZERO, _ZERO, self._client)
+        self.keep(np.arange(len(positions)))
+        for row in range(len(positions)):
+            self._change(row, activationState=pybullet.ACTIVATION_STATE_DISABLE_SLEEPING)
+            pybullet.resetBaseVelocity(self._ids[row], _ZERO, _ZERO, self._clients[row])
         self.simulate()  # while parked, so that Bullet forgets their contacts
-        for body, (x, y), heading in zip(self._racing, positions.tolist(), headings, strict=True):
-            self._move(body, (x, y, 0.0), heading)
+        for row, (x, y) in enumerate(positions.tolist()):
+            self._move(self._ids, row, (x, y, 0.0), headings[row])
 
     def keep(self, rows: np.ndarray) -> None:
         """Retire the cars that are not among these rows."""
-        for row in self._fenced.difference(rows.tolist()):
+        kept = rows.tolist()
+        for row in self._fenced.difference(kept):
             self._unfence(row)
-        for row in set(self.rows.tolist()).difference(rows.tolist()):
+        for row in set(self.rows.tolist()).difference(kept):
             self._retire(row)
         self.rows = rows
-        self._racing = [self._ids[row] for row in rows]
+        self._racing = [self._ids[row] for row in kept]
+        self._racing_clients = [self._clients[row] for row in kept]
+        self._occupied = sorted(set(self._racing_clients))
 
     def drive(self, pushes: np.ndarray, seconds: float) -> np.ndarray:
         """One step. Returns (rows, 7): positions and quaternions.
@@ -77,12 +70,13 @@ class RacingBodies(Bodies):
         """
         if seconds != self._seconds:
             self._seconds = seconds
-            pybullet.setTimeStep(seconds, self._client)
+            for client, _ in self._worlds:
+                pybullet.setTimeStep(seconds, client)
         forces, levers = _levered(pushes, _INERTIA).tolist()
-        ids, client, frame = self._racing, repeat(self._client), repeat(pybullet.LINK_FRAME)
-        list(map(pybullet.applyExternalForce, ids, repeat(-1), forces, levers, frame, client))
+        ids, clients, frame = self._racing, self._racing_clients, repeat(pybullet.LINK_FRAME)
+        list(map(pybullet.applyExternalForce, ids, repeat(-1), forces, levers, frame, clients))
         self.simulate()
-        poses = chain.from_iterable(map(pybullet.getBasePositionAndOrientation, ids, client))
+        poses = chain.from_iterable(map(pybullet.getBasePositionAndOrientation, ids, clients))
         return np.fromiter(chain.from_iterable(poses), np.float64, 7 * len(ids)).reshape(-1, 7)
 
     def fence(self, barriers: dict[int, tuple[float, float, float]]) -> None:
@@ -91,40 +85,56 @@ class RacingBodies(Bodies):
             self._unfence(row)
         for row, (x, y, inwards) in barriers.items():
             middle = x + _BOX * math.cos(inwards), y + _BOX * math.sin(inwards), 0.0
-            self._move(self._boxes[row], middle, inwards)
+            self._move(self._boxes, row, middle, inwards)
             if row not in self._fenced:  # swept collisions stop a fast car at the face
-                self._change(self._ids[row], ccdSweptSphereRadius=RADIUS)
+                self._change(row, ccdSweptSphereRadius=RADIUS)
         self._fenced = set(barriers)
 
     def velocity(self, row: int) -> tuple[float, float]:
-        return pybullet.getBaseVelocity(self._ids[row], self._client)[0][:2]
+        return pybullet.getBaseVelocity(self._ids[row], self._clients[row])[0][:2]
+
+    def _add_world(self) -> None:
+        super()._add_world()
+        client, _ = self._worlds[-1]
+        pybullet.setGravity(*_ZERO, client)
+        pybullet.setPhysicsEngineParameter(
+            collisionFilterMode=_BOTH_MASKS_MUST_MATCH, physicsClientId=client
+        )
+        box = pybullet.createCollisionShape(
+            pybullet.GEOM_BOX, halfExtents=[_BOX] * 3, physicsClientId=client
+        )
+        self._box_shapes.append(box)
 
     def _add_car(self) -> None:
         row = len(self._ids)
         self._add_body()
-        self._boxes.append(add_static(self._client, self._box_shape, _parking(row, 2)))
-        self._change(self._ids[row], angularDamping=0.0)
-        # One of eight low bits and one of eight high bits pair each car with its own box alone.
-        low, high = 1 << row % 8, 256 << row // 8
-        pybullet.setCollisionFilterGroupMask(self._ids[row], -1, low, high, self._client)
-        pybullet.setCollisionFilterGroupMask(self._boxes[row], -1, high, low, self._client)
+        client = self._clients[row]
+        self._boxes.append(add_static(client, self._box_shapes[-1], _parking(row, 2)))
+        self._change(row, angularDamping=0.0)
+        high, low = divmod(row % self.per_world, _MASK_BITS)
+        low, high = 1 << low, 1 << (_MASK_BITS + high)
+        pybullet.setCollisionFilterGroupMask(self._ids[row], -1, low, high, client)
+        pybullet.setCollisionFilterGroupMask(self._boxes[row], -1, high, low, client)
         self._retire(row)
 
     def _unfence(self, row: int) -> None:
-        self._move(self._boxes[row], _parking(row, 2))
-        self._change(self._ids[row], ccdSweptSphereRadius=0.0)
+        self._move(self._boxes, row, _parking(row, 2))
+        self._change(row, ccdSweptSphereRadius=0.0)
         self._fenced.remove(row)
 
     def _retire(self, row: int) -> None:
-        self._move(self._ids[row], _parking(row, 1))
+        self._move(self._ids, row, _parking(row, 1))
         asleep = pybullet.ACTIVATION_STATE_ENABLE_SLEEPING | pybullet.ACTIVATION_STATE_SLEEP
-        self._change(self._ids[row], activationState=asleep)
+        self._change(row, activationState=asleep)
 
-    def _move(self, body: int, position: tuple[float, float, float], heading: float = 0.0) -> None:
-        pybullet.resetBasePositionAndOrientation(body, position, _yawed(heading), self._client)
+    def _move(
+        self, bodies: list[int], row: int, position: tuple[float, ...], heading: float = 0.0
+    ) -> None:
+        turn = 0.0, 0.0, math.sin(heading / 2), math.cos(heading / 2)
+        pybullet.resetBasePositionAndOrientation(bodies[row], position, turn, self._clients[row])
 
-    def _change(self, body: int, **dynamics: float) -> None:
-        pybullet.changeDynamics(body, -1, physicsClientId=self._client, **dynamics)
+    def _change(self, row: int, **dynamics: float) -> None:
+        pybullet.changeDynamics(self._ids[row], -1, physicsClientId=self._clients[row], **dynamics)
 
 
 def _parking(row: int, level: int) -> tuple[float, float, float]:

@@ -103,14 +103,9 @@ class Track:
         return position, heading
 
     def to_data(self) -> dict[str, Any]:
-        """Plain numbers, lists and text for JSON or TOML. `from_data` restores every bit."""
+        """Plain data for JSON or TOML, from which `track_from_data` restores every bit."""
         segments = [[segment.length, segment.curvature] for segment in self.segments]
         return {"name": self.name, "width": self.width, "verge": self.verge, "segments": segments}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Track:
-        segments = tuple(Segment(*map(float, pair)) for pair in data["segments"])
-        return cls(str(data["name"]), float(data["width"]), segments, float(data["verge"]))
 
 
 class Progress:

@@ -89,7 +89,31 @@ def build_track(name: str, description: dict[str, Any]) -> Track:
         radii = [1 / abs(segment.curvature) for segment in segments if segment.curvature]
         verge = round(min([VERGE_WIDTH, *(radius - beside_verge for radius in radii)]), 6)
 
-    track = Track(name, width, tuple(segments), verge)
+    return _checked(Track(name, width, tuple(segments), verge))
+
+
+def track_from_data(data: dict[str, Any]) -> Track:
+    """The track that `Track.to_data` wrote, checked again because it may come from any file."""
+    try:
+        table = _table(data, ("name", "width", "verge", "segments"))
+        segments = tuple(Segment(float(length), float(bend)) for length, bend in table["segments"])
+        track = Track(
+            str(table["name"]), _number(table, "width"), segments, _number(table, "verge")
+        )
+        sharpest = 1 / (track.barrier_offset + BARRIER_WIDTH)
+        if not 1 <= len(segments) <= MAX_SEGMENTS or not all(
+            0 < each.length <= MAX_LENGTH and abs(each.curvature) < sharpest for each in segments
+        ):
+            raise ValueError("its segments are out of range")
+        return _checked(track)
+    except (KeyError, TypeError, OverflowError, ValueError) as error:
+        cause = (
+            error if isinstance(error, ValueError) else "it needs name, width, verge and segments"
+        )
+        raise ValueError(f"a stored track is damaged: {cause}; name a track file instead") from None
+
+
+def _checked(track: Track) -> Track:
     if track.length > MAX_LENGTH:
         raise ValueError(f"the lap is {track.length:,.0f} m long; the limit is {MAX_LENGTH:,.0f} m")
     track = closed(track)

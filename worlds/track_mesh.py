@@ -24,6 +24,13 @@ class Strip:
     uvs: np.ndarray  # (vertices, 2): u along the track, v across it or up a barrier
     triangles: np.ndarray  # (triangles, 3), anticlockwise seen from the side that shows
 
+    def part(self, sections: np.ndarray) -> Strip:
+        """What follows each of the given cross-sections, which may count on past a lap."""
+        count = len(self.vertices) // 2 - 1
+        triangles = self.triangles.reshape(count, -1)[sections % count].ravel()
+        used, corners = np.unique(triangles, return_inverse=True)
+        return Strip(self.surface, self.vertices[used], self.uvs[used], corners.reshape(-1, 3))
+
 
 def cross_sections(track: Track, arc_step: float = ARC_STEP) -> np.ndarray:
     """Distances from the line at which the strips have vertices, from 0 to the lap's length."""

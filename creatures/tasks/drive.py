@@ -10,6 +10,7 @@ from creatures.settings import user_class
 from creatures.tasks.base import Task, in_batches
 from worlds.drive import CarState, DriveWorld
 from worlds.track import Track
+from worlds.track_files import track_from_data
 
 KMH = 3.6  # in one m/s
 _HEADING_JITTER = 0.02  # radians for each metre of start_jitter
@@ -124,7 +125,7 @@ class DriveTask(Task):
     def _races(self, track: str | dict[str, Any]) -> list[Track | str]:
         if isinstance(track, str):
             return self.world.races(track)
-        own = Track.from_data(track)
+        own = track_from_data(track)
         return [own, own.mirrored()]
 
 

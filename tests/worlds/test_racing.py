@@ -5,7 +5,7 @@ from dataclasses import astuple
 import numpy as np
 import psutil
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from worlds.racing import BulletDriveWorld
@@ -39,13 +39,14 @@ def hold(world, steer, pedal, seconds):
     return world.state
 
 
-@settings(max_examples=8)
+@settings(max_examples=6, phases=[Phase.explicit, Phase.generate])
+@example(seed=1, cars=240)  # more than one of PyBullet's worlds holds
 @given(st.integers(0, 2**32), st.integers(2, 64))
 def test_a_race_is_the_same_alone_in_a_fresh_world_and_in_a_reused_crowd(world, seed, cars):
     rng = np.random.default_rng(seed)
     starts = rng.uniform(-1, 1, (cars, 2)) * [18, 0.6]
     controls = rng.uniform([-0.3, 0.2], [0.3, 1], (70, cars, 2))
-    stops, car = rng.integers(0, 140, cars), rng.integers(cars)
+    stops, car = rng.integers(0, 140, cars), cars - 1 - seed % 2
     stops[car] = 70
     race(world, PAPER.mirrored(), starts[::-1], controls)
     crowded = race(world, PAPER, starts, controls, stops, car)
@@ -147,7 +148,7 @@ def test_bad_use_is_refused():
     with closing(BulletDriveWorld()) as world:
         with pytest.raises(ValueError, match="reset"):
             hold(world, 0, 0, 0.2)
-        for starts in (np.zeros((65, 2)), np.zeros(2), [[30, 0]], [[0, math.nan]]):
+        for starts in (np.zeros((4097, 2)), np.zeros(2), [[30, 0]], [[0, math.nan]]):
             with pytest.raises(ValueError, match="starts must"):
                 world.reset(PAPER, starts)
         world.reset(PAPER, np.zeros((1, 2)))

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-from worlds.track import Progress, Track
-from worlds.track_files import build_track, load_track, track_names
+from worlds.track import Progress
+from worlds.track_files import build_track, load_track, track_from_data, track_names
 from worlds.track_mesh import track_strips
 
 OVAL = """width = 12
@@ -78,7 +78,7 @@ def test_random_tracks_keep_their_limits_and_their_seed(seed):
 def test_mirrors_and_plain_data_lose_nothing(spec):
     track = load_track(spec)
     assert {track.mirrored().mirrored(), track} == {track}
-    assert Track.from_data(json.loads(json.dumps(track.to_data()))) == track
+    assert track_from_data(json.loads(json.dumps(track.to_data()))) == track
     distances = np.linspace(-30, 900, 50)
     mirrored, _ = track.mirrored().pose(distances, -3.0)
     np.testing.assert_allclose(mirrored, track.pose(distances, 3.0)[0] * [1, -1], atol=1e-9)
@@ -199,3 +199,22 @@ def test_damaged_files_give_a_closed_track_or_one_line(track_file, place, cut, n
         assert str(error).startswith(str(path)) and "\n" not in str(error)
     else:
         assert np.abs(walk(track)[1][-1]).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"segments": []},
+        {"segments": None},
+        {"segments": [[50.0]]},
+        {"segments": [[50.0, 0.0]]},
+        {"segments": [[math.nan, 0.0]]},
+        {"segments": [[math.tau, 1.0]]},
+        {"segments": [[10**400, 0.0]]},
+        {"width": "wide"},
+        {"colour": 1},
+    ],
+)
+def test_damaged_plain_data_is_refused(change):
+    with pytest.raises(ValueError, match="a stored track is damaged"):
+        track_from_data(load_track("paper").to_data() | change)

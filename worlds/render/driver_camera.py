@@ -16,8 +16,8 @@ from worlds.track_mesh import cross_sections, track_strips
 
 CACHED_TRACKS = 64
 ROW_SAMPLES = 3
-DX, DY = 0, 0.5
 _SKY_SHARE = 31 / 64  # of the frame's height
+_SNAP_ACROSS, _SNAP_UP = -0.25, 0.5  # drawn pixels by which the snapping shifts the picture
 _PITCH_GIVE = 0.0005  # radians per m/s²
 _ROLL_GIVE = 0.00025
 
@@ -49,9 +49,6 @@ class _Vistas(dict[int, core.GeomNode]):
             last = near + np.searchsorted(turned, _SIGHT_TURN)
             strips = [strip.part(np.arange(last, first - 2, -1)) for strip in strips]
         node = self[stretch] = strips_node(strips)
-        if stretch != _WHOLE_LAP:  # it is ordered from far to near
-            node.set_attrib(core.DepthTestAttrib.make(core.DepthTestAttrib.M_none))
-            node.set_attrib(core.DepthWriteAttrib.make(core.DepthWriteAttrib.M_off))
         return node
 
 
@@ -73,7 +70,7 @@ class DriverCamera:
         lens = self._cameras.lens  # its film is measured in pixels of the frame
         lens.set_film_size(image_size, ground_rows)
         lens.set_focal_length(image_size / 2 / math.tan(math.radians(FIELD_OF_VIEW) / 2))
-        lens.set_film_offset(DX, -sky_rows / 2 + DY / ROW_SAMPLES)
+        lens.set_film_offset(_SNAP_ACROSS, _SNAP_UP / ROW_SAMPLES - sky_rows / 2)
         self._stages = [root.attach_new_node("stage").node() for root in self._cameras.roots]
         for root in self._cameras.roots:
             root.node().set_bounds(core.OmniBoundingVolume())

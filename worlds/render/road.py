@@ -1,24 +1,25 @@
-"""A track as a Panda3D scene, and what its drivers see."""
+"""A track as a Panda3D scene, and where its drivers look from."""
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 from panda3d import core
 
 import assets
-from worlds.render.cameras import Cameras, orientations
 from worlds.render.mesh import mesh
 from worlds.track import Track
-from worlds.track_mesh import ARC_STEP, track_strips
+from worlds.track_mesh import ARC_STEP, Strip, track_strips
 
 SKY = (64 / 255, 106 / 255, 128 / 255)
-EYE_AHEAD = 0.75  # metres from the car's centre
-EYE_HEIGHT = 0.95
-EYE_PITCH = 0.0  # radians upwards
+EYE_AHEAD = 0.86  # metres from the car's centre
+EYE_HEIGHT = 1.04
+EYE_PITCH = -0.0052  # radians upwards
 FIELD_OF_VIEW = 67.5  # degrees
-CACHED_TRACKS = 128
+SURFACES = ("road", "kerb", "grass", "barrier")  # in the order of drawing
+# The rasteriser cannot blend mipmaps as TORCS does, so the kerb's fade step by step instead.
+_KERB_CONTRAST = {3: 0.9, 4: 0.65, 5: 0.15}  # by mipmap level
 
 
 def road_scene(track: Track, arc_step: float = ARC_STEP) -> core.NodePath:
@@ -26,45 +27,33 @@ def road_scene(track: Track, arc_step: float = ARC_STEP) -> core.NodePath:
 
     arc_step: radians of a turn that one flat piece covers. Large pictures want less.
     """
-    scene = core.NodePath("road")
-    for strip in track_strips(track, arc_step):
-        node = mesh(strip.vertices, strip.triangles, uvs=strip.uvs)
-        node.set_texture(_texture(strip.surface))
-        node.reparent_to(scene)
-    return scene
+    return core.NodePath(strips_node(track_strips(track, arc_step)))
 
 
-class DriverCamera:
-    """The view over the bonnet, on any track."""
-
-    def __init__(self, image_size: int = 64) -> None:
-        self._stage = core.NodePath("stage")
-        self._cameras = Cameras(
-            self._stage, image_size, fov=FIELD_OF_VIEW, near=0.3, far=600.0, background=SKY
+def strips_node(strips: list[Strip]) -> core.GeomNode:
+    """One piece of geometry for each surface."""
+    node = core.GeomNode("road")
+    for surface in SURFACES:
+        parts = [strip for strip in strips if strip.surface == surface]
+        firsts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
+        merged = mesh(
+            np.vstack([part.vertices for part in parts]),
+            np.hstack([part.triangles + first for part, first in zip(parts, firsts, strict=True)]),
+            uvs=np.vstack([part.uvs for part in parts]),
         )
-        self._scene_of = lru_cache(CACHED_TRACKS)(road_scene)
-        self._track: Track | None = None
-
-    def capture(self, track: Track, positions: np.ndarray, headings: np.ndarray) -> np.ndarray:
-        """(cars, size, size, 3) uint8 RGB. positions: (cars, 2). headings: (cars,)."""
-        if track is not self._track:
-            self._stage.node().remove_all_children()
-            self._scene_of(track).reparent_to(self._stage)
-            self._track = track
-        eyes = np.full((len(positions), 3), EYE_HEIGHT)
-        eyes[:, 0] = positions[:, 0] + EYE_AHEAD * np.cos(headings)
-        eyes[:, 1] = positions[:, 1] + EYE_AHEAD * np.sin(headings)
-        return self._cameras.capture(eyes, orientations(headings, pitch=EYE_PITCH))
-
-    def close(self) -> None:
-        self._cameras.close()
-        self._scene_of.cache_clear()
+        node.add_geom(merged.node().modify_geom(0), _textured(surface))
+    return node
 
 
 @cache
-def _texture(surface: str) -> core.Texture:
+def _textured(surface: str) -> core.RenderState:
     texture = core.Texture(surface)
     texture.read(core.Filename.from_os_specific(str(assets.ROOT / "textures" / f"{surface}.png")))
     texture.set_minfilter(core.SamplerState.FT_nearest_mipmap_nearest)
     texture.set_magfilter(core.SamplerState.FT_nearest)
-    return texture
+    if surface == "kerb":
+        texture.generate_ram_mipmap_images()
+        for level, contrast in _KERB_CONTRAST.items():
+            texels = np.frombuffer(texture.modify_ram_mipmap_image(level), np.uint8).reshape(-1, 3)
+            texels[:] = contrast * texels + (1 - contrast) * texels.mean(axis=0)
+    return core.RenderState.make(core.TextureAttrib.make(texture))
