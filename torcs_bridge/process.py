@@ -24,7 +24,9 @@ _START = (
 )
 _DATA = ("cars", "categories", "data", "wheels", "drivers")
 # Software rendering gives every machine the same frames, and one thread is fastest at this size.
-_MESA = {"LIBGL_ALWAYS_SOFTWARE": "1", "LP_NUM_THREADS": "0", "MESA_NO_ERROR": "1"}
+MESA = {"LIBGL_ALWAYS_SOFTWARE": "1", "LP_NUM_THREADS": "0", "MESA_NO_ERROR": "1"}
+# Mesa cycles through aligned 1 MB buffers, which would pile up on glibc's heap.
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(2**20)}
 
 
 class TorcsProcess:
@@ -42,7 +44,7 @@ class TorcsProcess:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | _MESA | {"LD_LIBRARY_PATH": ":".join(filter(None, search))},
+                env=os.environ | MESA | _MALLOC | {"LD_LIBRARY_PATH": ":".join(filter(None, search))},
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C
             )
         self.close = weakref.finalize(self, _stop, self._child, self._link, os.getpid())
@@ -80,25 +82,26 @@ class TorcsProcess:
 
     @contextmanager
     def reading(self, files: dict[str, str | Path]) -> Iterator[None]:
-        """Give TORCS a private folder with its data and these files, as text or links.
-
-        It exists only while TORCS loads something.
-        """
-        data = {name: self._installation.data / name for name in _DATA}
+        """Give TORCS a private folder with its data and these files, only while it loads them."""
         with tempfile.TemporaryDirectory(prefix="torcs-bridge-") as folder:
             self.call("enter", folder)
-            for name, content in (data | files).items():
-                path = Path(folder, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                if isinstance(content, Path):
-                    path.symlink_to(content)
-                else:
-                    path.write_text(content, encoding="utf-8")
+            fill_folder(Path(folder), self._installation, files)
             yield
 
     def _ending(self) -> str:
         code = self._child.returncode
         return signal.strsignal(-code) or f"signal {-code}" if code < 0 else f"exit status {code}"
+
+
+def fill_folder(folder: Path, installation: Installation, files: dict[str, str | Path]) -> None:
+    """Link to TORCS's data, then write each text and link to each path."""
+    for name, content in ({name: installation.data / name for name in _DATA} | files).items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Path):
+            path.symlink_to(content)
+        else:
+            path.write_text(content, encoding="utf-8")
 
 
 def _stop(child: subprocess.Popen[bytes], link: socket.socket, owner: int) -> None:

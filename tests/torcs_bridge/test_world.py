@@ -183,7 +183,7 @@ def test_nan_never_reaches_torcs(world):
 def test_memory_is_flat_over_a_thousand_races(world):
     def memory_after(races):
         for race in range(races):
-            play(world, sides[race % 2], WEAVE[:1])
+            play(world, sides[race % 2], WEAVE[:6])
         return psutil.Process(world.process.pid).memory_info().rss
 
     sides = world.races("paper")
