@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 MAX_CARS = 4096
 PHYSICS_STEP = 0.04  # seconds, at most
-_MARGIN = 1.5  # metres: a car's radius, and more than it can gain by accelerating in a step
-_DAMAGE = 4.0  # points per (m/s)² of `impact² / speed`, as in TORCS
+_HALF_LENGTH, _HALF_WIDTH = 2.26, 0.97  # metres
+_MARGIN = 3.0  # metres: more than a car's half diagonal and what accelerating adds in a step
 
 
 class BulletDriveWorld:
@@ -142,6 +142,7 @@ class BulletDriveWorld:
             self.state.offset,
             self._progress.direction,
             track.barrier_offset,
+            RADIUS,
         )
         self._barriers = {int(row): (x, y, inwards) for row, x, y, inwards in near.tolist()}
         self._bodies.fence(self._barriers)
@@ -186,10 +187,20 @@ def _feel_barrier(cars: np.ndarray, row: int, east: float, north: float) -> floa
     """Take PyBullet's velocity for a car beside a barrier, and return the damage of any impact."""
     car = cars[row]
     ahead, sideways = _turned(east, north, car.heading)
-    impact = math.hypot(ahead - car.ahead, sideways - car.sideways)
-    speed = max(math.hypot(car.ahead, car.sideways), 1.0)
+    lost_x, lost_y = car.ahead - ahead, car.sideways - sideways
+    lost, damage = math.hypot(lost_x, lost_y), 0.0
+    if lost > 1e-6:  # Bullet may spread an impact over two steps, so count what each one takes
+        x, y = lost_x / lost, lost_y / lost
+        damage = _severity(car.ahead, car.sideways, x, y) - _severity(ahead, sideways, x, y)
     car.ahead, car.sideways = ahead, sideways
-    return math.floor(_DAMAGE * (impact**2 / speed) ** 2)
+    return math.floor(max(damage, 0.0))
+
+
+@kernel
+def _severity(ahead: float, sideways: float, wall_x: float, wall_y: float) -> float:
+    """TORCS's damage points for a velocity, given the unit vector towards the wall."""
+    approach = max(ahead * wall_x + sideways * wall_y, 0.0)
+    return 4 * approach**4 / max(ahead * ahead + sideways * sideways, 1.0)
 
 
 @kernel
@@ -223,13 +234,17 @@ def _nearest_barriers(
     offset: np.ndarray,
     direction: np.ndarray,
     barrier_offset: float,
+    radius: float,
 ) -> np.ndarray:
     """(cars in reach of one, 4): the row, the barrier's nearest x and y, and the way into it."""
     near, count = np.empty((len(rows), 4)), 0
     for row in rows:
         if _reach(cars[row], offset[row]) > barrier_offset:
             inwards = direction[row] + math.copysign(math.pi / 2, offset[row])
-            gap = barrier_offset - abs(offset[row])
+            # A car's corners stick out of its sphere, so the barrier comes that much closer.
+            angle = cars[row].heading - inwards
+            corner = _HALF_LENGTH * abs(math.cos(angle)) + _HALF_WIDTH * abs(math.sin(angle))
+            gap = barrier_offset - abs(offset[row]) - (corner - radius)
             x = position[row, 0] + gap * math.cos(inwards)
             y = position[row, 1] + gap * math.sin(inwards)
             near[count] = float(row), x, y, inwards
