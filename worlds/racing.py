@@ -200,7 +200,8 @@ def _feel_barrier(cars: np.ndarray, row: int, east: float, north: float) -> floa
 def _severity(ahead: float, sideways: float, wall_x: float, wall_y: float) -> float:
     """TORCS's damage points for a velocity, given the unit vector towards the wall."""
     approach = max(ahead * wall_x + sideways * wall_y, 0.0)
-    return 4 * approach**4 / max(ahead * ahead + sideways * sideways, 1.0)
+    # TORCS gives 4 for the first touch, and about a quarter more while the car comes to rest.
+    return 5 * approach**4 / max(ahead * ahead + sideways * sideways, 1.0)
 
 
 @kernel
