@@ -44,7 +44,10 @@ class TorcsProcess:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | MESA | _MALLOC | {"LD_LIBRARY_PATH": ":".join(filter(None, search))},
+                env=os.environ
+                | MESA
+                | _MALLOC
+                | {"LD_LIBRARY_PATH": ":".join(filter(None, search))},
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C
             )
         self.close = weakref.finalize(self, _stop, self._child, self._link, os.getpid())

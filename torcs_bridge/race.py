@@ -102,6 +102,7 @@ def race(
 
 def _race_config(creature: Creature, track: str | None, seconds: float) -> DriveConfig:
     own = creature.config
+    settings: dict[str, Any]
     if isinstance(own, TargetConfig):
         settings = {"task": "drive", "control_step": Scale.of(own).control_step}
     else:

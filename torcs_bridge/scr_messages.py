@@ -65,8 +65,8 @@ def format_action(
 ) -> bytes:
     """A focus of 360 asks for no focus readings."""
     return (
-        f"(accel {max(pedal, 0):.9g})(brake {max(-pedal, 0):.9g})(gear {gear})(steer {steer:.9g})"
-        f"(clutch {clutch:.9g})(focus 360)(meta {int(restart)})"
+        f"(accel {max(pedal, 0)})(brake {max(-pedal, 0)})(gear {gear})(steer {steer})"
+        f"(clutch {clutch})(focus 360)(meta {int(restart)})"
     ).encode()
 
 

@@ -15,7 +15,7 @@ from worlds.track_mesh import track_strips
 DESCRIPTION = "tracks/own/track/track.xml"
 MODEL = "tracks/own/track/track.ac"
 SKY = (64, 106, 128)
-SECTIONS_PER_PIECE = 16  # TORCS skips the pieces of a model that are out of view
+SECTIONS_PER_PIECE = 64  # TORCS skips the pieces of a model that are out of view
 
 _SURFACES = '<!DOCTYPE params [<!ENTITY surfaces SYSTEM "../../../data/tracks/surfaces.xml">]>'
 _TEXTURES = {
@@ -33,7 +33,8 @@ def describe_track(track: Track) -> str:
     """The XML that TORCS's physics and bots read, with the surfaces of the paper's track."""
     main: dict[str, Any] = {
         "width": track.width,
-        "profil steps length": 4.0,
+        # The paper's 4 m, unless so many steps would drift from the model in TORCS's float32.
+        "profil steps length": max(4.0, track.length / 400),
         "surface": "asphalt2-lines",
         "Track Segments": {str(n): _segment(each) for n, each in enumerate(track.segments, 1)},
     }

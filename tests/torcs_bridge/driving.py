@@ -1,7 +1,13 @@
 """Drives that the TORCS tests share."""
 
+from contextlib import closing
+
 import numpy as np
 
+from brains import Brain
+from creatures.anatomy import Anatomy
+from creatures.settings import make_config
+from creatures.tasks import make_task
 from worlds.track_files import load_track
 
 PAPER = load_track("paper")
@@ -36,3 +42,13 @@ def follow_axis(world, speed=18.0):
 
 def same(first, second):
     return all(np.array_equal(a, b) for a, b in zip(first, second, strict=True))
+
+
+def random_brain(path, seed=0, scale=1.0, **settings):
+    """Save a brain of normal random numbers that fits the settings."""
+    config, rng = make_config(settings), np.random.default_rng(seed)
+    with closing(make_task(config)) as task:
+        encodings = Anatomy(config, task).encodings
+    arrays = {part: rng.normal(0, scale, each.size) for part, each in encodings.items()}
+    Brain(arrays, config.saved()).save(path)
+    return path

@@ -22,7 +22,7 @@ from torcs_bridge import world as world_module
 from torcs_bridge.engine.gearbox import shift
 from torcs_bridge.world import TorcsWorld
 from worlds.track import Progress
-from worlds.track_files import load_track, track_names
+from worlds.track_files import build_track, load_track, track_names
 
 CRASH = [(0.0, 1.0)] * 35
 
@@ -83,6 +83,13 @@ def test_torcs_builds_the_track_that_we_describe(world, name):
     distances = np.linspace(0, track.length, 50)
     assert world.track.length == pytest.approx(track.length, abs=0.01)
     np.testing.assert_allclose(world.axis(distances), track.pose(distances - 25)[0], atol=0.05)
+
+
+def test_a_very_long_track_does_not_drift(world):
+    segments = [{"straight": 5000}, {"left": 180, "radius": 1000}] * 2
+    track = build_track("long", {"width": 10, "segments": segments})
+    world.reset(track, CENTRE)
+    np.testing.assert_allclose(world.state.position[0], track.pose(-25)[0], atol=0.1)
 
 
 def test_distance_and_offset_agree_with_our_geometry_past_a_lap(world):

@@ -86,6 +86,7 @@ def serve(descriptor: str, parent: str, libraries: str) -> None:
     try:
         while True:
             name, arguments = messages.receive(link)
+            reply: tuple[str | None, object]  # a failure or a result
             try:
                 reply = None, getattr(engine, name)(*arguments)
             except OSError as error:
