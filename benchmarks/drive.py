@@ -76,7 +76,7 @@ class PlainWorld(BulletDriveWorld):
                     physicsClientId=client,
                 )
                 body = pybullet.createMultiBody(baseVisualShapeIndex=shape, physicsClientId=client)
-                image = assets.ROOT / "textures" / f"{strip.surface}.png"
+                image = assets.ROOT / "textures" / strip.surface / "0.png"
                 texture = pybullet.loadTexture(str(image), client)
                 pybullet.changeVisualShape(
                     body, -1, textureUniqueId=texture, physicsClientId=client

@@ -14,14 +14,15 @@ from scipy.fft import dctn
 from benchmarks.manoeuvres import NAMED, STEP, STEPS, Traces, record, replay, restless
 from creatures.vision import edges
 from torcs_bridge.world import TorcsWorld
-from worlds.racing import BulletDriveWorld
+from worlds.racing import PHYSICS_STEP, BulletDriveWorld
+from worlds.racing_car import lean
 from worlds.render.driver_camera import DriverCamera
 from worlds.track import START_DISTANCE, Progress, Track
 from worlds.track_files import load_track
 
 FREQUENCIES = 5  # the paper's 200 coefficients reach no higher in the image
 WEAVES = ((0.0, 22.0), (2.0, 21.0), (4.0, 18.0), (6.0, 14.0))  # metres to each side, and m/s
-_ONE = np.ones(1, bool)
+_ONE, _FIRST = np.ones(1, bool), np.arange(1)
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,39 @@ class Views:
         }
 
 
+class Twin:
+    """Follows TORCS's car, and draws our view from where it is."""
+
+    def __init__(self, torcs: TorcsWorld, track: Track, camera: DriverCamera) -> None:
+        self._torcs, self._track, self._camera = torcs, track, camera
+        self._progress = Progress(track, 1)
+        self._velocity, self._tilts = np.zeros(1, complex), np.zeros((1, 2))
+
+    def step(self, controls: np.ndarray) -> None:
+        for _ in range(round(STEP / PHYSICS_STEP)):
+            was = self._torcs.state.position
+            self._torcs.step(controls, PHYSICS_STEP, _ONE)
+            state = self._torcs.state
+            velocity = (state.position - was) @ [1, 1j] / PHYSICS_STEP
+            push = (velocity - self._velocity) * np.exp(-1j * state.heading) / PHYSICS_STEP
+            lean(self._tilts, _FIRST, push.view(float)[None], state.speed, PHYSICS_STEP)
+            self._velocity = velocity
+
+    def frames(self) -> np.ndarray:
+        state = self._torcs.state
+        self._progress.update(state.position, _ONE)
+        return self._camera.capture(
+            self._track, state.position, state.heading, self._tilts, self._progress, _FIRST
+        )
+
+
 def weave(torcs: TorcsWorld, track: Track, steps: int = 125) -> Views:
-    """Drive TORCS's car from side to side, and draw our view from each of its poses."""
+    """Drive TORCS's car from side to side along a track."""
     real, ours = [], []
     with closing(DriverCamera()) as camera:
         for sway, speed in WEAVES:
             torcs.reset(track, np.zeros((1, 2)))
-            progress = Progress(track, 1)
+            twin = Twin(torcs, track, camera)
             for _ in range(steps):
                 state = torcs.state
                 along = START_DISTANCE + state.distance[0] + 10
@@ -60,16 +87,9 @@ def weave(torcs: TorcsWorld, track: Track, steps: int = 125) -> Views:
                 bearing = np.angle((east + 1j * north) * np.exp(-1j * state.heading[0]))
                 most = 0.7 if abs(state.offset[0]) < track.width / 2 - 0.5 else 0.25
                 pedal = np.clip(0.1 + 0.2 * (speed - state.speed[0]), -0.3, most)
-                was = state.speed[0], state.heading[0]
-                torcs.step(np.array([[1.6 * bearing, pedal]]), STEP, _ONE)
-
-                state = torcs.state
-                turn = np.angle(np.exp(1j * (state.heading - was[1])))
-                acceleration = np.column_stack([state.speed - was[0], turn * state.speed]) / STEP
-                progress.update(state.position, _ONE)
-                pose = state.position, state.heading, acceleration
+                twin.step(np.array([[1.6 * bearing, pedal]]))
                 real.append(torcs.frames(_ONE))
-                ours.append(camera.capture(track, *pose, progress, np.arange(1)))
+                ours.append(twin.frames())
     return Views(np.concatenate(real), np.concatenate(ours))
 
 

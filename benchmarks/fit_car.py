@@ -46,7 +46,7 @@ def fit(traces: Traces, start: Handling, evaluations: int = 15) -> Handling:
 
 def main() -> None:
     with closing(TorcsWorld()) as torcs:
-        traces = record(torcs, NAMED | restless(36, seed=0))
+        traces = record(torcs, NAMED | restless(48, seed=0))
     for name, value in asdict(fit(traces, Handling())).items():
         print(f"{name}: float = {value:.4g}")
 

@@ -41,8 +41,8 @@ def _turn(target: float, steer: float, pedal: float | None = None) -> Script:
     return lambda t, v: (steer * (t > 5), _cruise(v, target) if pedal is None or t < 7 else pedal)
 
 
-def _slalom(target: float, steer: float) -> Script:
-    return lambda t, v: (steer * (t > 5) * (-1) ** int(t / 0.6), _cruise(v, target))
+def _slalom(target: float, steer: float, seconds: float = 0.6) -> Script:
+    return lambda t, v: (steer * (t > 5) * (-1) ** int(t / seconds), _cruise(v, target))
 
 
 NAMED: dict[str, Script] = {
@@ -59,6 +59,8 @@ NAMED: dict[str, Script] = {
     },
     "slalom at 18 m/s": _slalom(18, 0.4),
     "slalom at 28 m/s": _slalom(28, 0.2),
+    "shaking the wheel": _slalom(20, 0.8, STEP),
+    "hard slalom": _slalom(24, 0.8, 2 * STEP),
     "throttle in a slow corner": _turn(13, 0.4, 1.0),
     "throttle in a corner": _turn(20, 0.35, 1.0),
     "throttle in a fast corner": _turn(26, 0.3, 1.0),
@@ -76,8 +78,8 @@ def restless(count: int, seed: int) -> dict[str, Script]:
 
     def script() -> Script:
         target = rng.uniform(12, 34)
-        held = np.repeat(rng.normal([0, 0.35], [0.3, 0.4], (STEPS // 5, 2)), 5, axis=0)
-        jerks = np.clip(held + rng.normal(0, [0.15, 0.2], (STEPS, 2)), -1, 1)
+        held = np.repeat(rng.normal([0, 0.4], [0.3, 0.3], (STEPS // 5, 2)), 5, axis=0)
+        jerks = np.clip(held + rng.normal(0, [rng.uniform(0.1, 0.7), 0.2], (STEPS, 2)), -1, 1)
         return lambda t, v: (0, _cruise(v, target)) if t < 5 else tuple(jerks[int(t / STEP)])
 
     return {f"restless {seed}.{number}": script() for number in range(count)}

@@ -10,7 +10,7 @@ import numpy as np
 from worlds.drive import CarState
 from worlds.jit import kernel
 from worlds.racing_bodies import RADIUS, RacingBodies
-from worlds.racing_car import CAR, Handling, push_cars
+from worlds.racing_car import CAR, Handling, lean, push_cars
 from worlds.track import KERB_WIDTH, START_DISTANCE, Progress, Track
 from worlds.track_files import load_track
 
@@ -54,7 +54,7 @@ class BulletDriveWorld:
         state.heading[:] = math.remainder(float(direction), math.tau) + starts[:, 1]
         self._cars = np.zeros(len(starts), CAR)
         self._cars["heading"] = state.heading
-        self._accelerations = np.zeros((len(starts), 2))
+        self._tilts = np.zeros((len(starts), 2))
         self._running = np.ones(len(starts), bool)
         self._progress = Progress(track, len(starts))
         self._progress.update(state.position, self._running)
@@ -91,6 +91,7 @@ class BulletDriveWorld:
                 paved,
                 seconds,
             )
+            lean(self._tilts, rows, pushes, state.speed, seconds)
             poses = bodies.drive(pushes, seconds)
             _read_poses(cars, rows, poses, pushes, seconds, state.position)
             for row in self._barriers:
@@ -109,7 +110,6 @@ class BulletDriveWorld:
             )
             if self._barriers or reach > track.barrier_offset:
                 self._raise_barriers(track)
-        self._accelerations[rows] = pushes[:, :2]
 
     def frames(self, running: np.ndarray) -> np.ndarray:
         track = self._racing_on()
@@ -119,7 +119,7 @@ class BulletDriveWorld:
             self._camera = DriverCamera(self.image_size)
         state, rows = self.state, np.flatnonzero(running)
         return self._camera.capture(
-            track, state.position, state.heading, self._accelerations, self._progress, rows
+            track, state.position, state.heading, self._tilts, self._progress, rows
         )
 
     def close(self) -> None:

@@ -21,36 +21,38 @@ class Handling:
 
     steering_lock: float = 0.3665  # radians
     steering_rate: float = 6.28  # rad/s
+    steering_lag: float = 0.01626  # seconds
+    foresight: float = 0.6677  # share of a step after which the tyres' side slip is taken
     front_arm: float = 1.27  # from the centre of mass to the axle
     rear_arm: float = 1.37
-    yaw_inertia: float = 1.153  # m²
-    mass_height: float = 0.2454  # moves load between the axles
-    front_grip: float = 2.624  # friction coefficients on the road
-    rear_grip: float = 2.489
-    grass_grip: float = 0.2635  # as a share of the road's
-    front_stiffness: float = 14.31  # share of the grip per unit of slip
-    rear_stiffness: float = 17.36
-    sliding_gain: float = 0.1249  # grip gained per unit of slip
-    front_downforce: float = 0.001074  # per (m/s)²
-    rear_downforce: float = 0.001309
-    drag: float = 0.0005854  # per (m/s)²
-    rolling_drag: float = 0.02028
-    grass_drag: float = 0.1139
-    front_brake: float = 27.44
-    rear_brake: float = 15.83
+    yaw_inertia: float = 1.172  # m²
+    mass_height: float = 0.2443  # moves load between the axles
+    front_grip: float = 2.632  # friction coefficients on the road
+    rear_grip: float = 2.523
+    grass_grip: float = 0.2535  # as a share of the road's
+    front_stiffness: float = 13.32  # share of the grip per unit of slip
+    rear_stiffness: float = 15.42
+    sliding_gain: float = 0.1423  # grip gained per unit of slip
+    front_downforce: float = 0.001045  # per (m/s)²
+    rear_downforce: float = 0.001286
+    drag: float = 0.0006049  # per (m/s)²
+    rolling_drag: float = 0.02039
+    grass_drag: float = 0.115
+    front_brake: float = 26.87
+    rear_brake: float = 14.73
     first_gear_speed: float = 22.6  # m/s at which it changes up
     gear_spacing: float = 12.95  # m/s more for each gear
     shift_margin: float = 3.0  # m/s lower that it changes down again
-    rev_limit: float = 1.144  # how far past a gear's speed the wheels can spin
-    power: float = 356.8  # peak thrust times the gear's top speed
-    idle_torque: float = 0.248  # share of the peak
-    peak_revs: float = 0.8082  # share of the rev limit
-    engine_braking: float = 0.2755  # share of the peak torque, at the rev limit
-    launch_speed: float = 12.09  # m/s by which the clutch has stopped slipping
-    launch_revs: float = 0.3456  # added by a slipping clutch at full throttle
-    launch_loss: float = 0.4102  # share of the torque lost in it at a standstill
-    wheel_mass: float = 0.01741  # an axle's inertia as a share of the car's mass
-    engine_mass: float = 61.2  # the same for the engine, times the gear's top speed squared
+    rev_limit: float = 1.023  # how far past a gear's speed the wheels can spin
+    power: float = 360.7  # peak thrust times the gear's top speed
+    idle_torque: float = 0.2322  # share of the peak
+    peak_revs: float = 0.8048  # share of the rev limit
+    engine_braking: float = 0.2747  # share of the peak torque, at the rev limit
+    launch_speed: float = 12.17  # m/s by which the clutch has stopped slipping
+    launch_revs: float = 0.3423  # added by a slipping clutch at full throttle
+    launch_loss: float = 0.4258  # share of the torque lost in it at a standstill
+    wheel_mass: float = 0.0185  # an axle's inertia as a share of the car's mass
+    engine_mass: float = 58.49  # the same for the engine, times the gear's top speed squared
 
     def record(self) -> np.ndarray:
         """(1,) record array, for kernels."""
@@ -138,8 +140,10 @@ def _push(
 ) -> tuple[float, float, float]:
     """The force ahead and to the left, and the yaw acceleration, for one car's next step."""
     reach = handling.steering_rate * seconds
-    car.steering += min(max(steer * handling.steering_lock - car.steering, -reach), reach)
-    cos, sin = math.cos(car.steering), math.sin(car.steering)
+    swing = min(max(steer * handling.steering_lock - car.steering, -reach), reach)
+    car.steering += swing
+    felt = car.steering - swing * min(handling.steering_lag / seconds, 1.0)
+    cos, sin = math.cos(felt), math.sin(felt)
     front_arm, rear_arm = handling.front_arm, handling.rear_arm
 
     squared = car.ahead * car.ahead
@@ -160,9 +164,10 @@ def _push(
 
     # Where the velocities would be after this step with no tyre forces, in the turning frame.
     ahead = car.ahead + seconds * (drag + car.sideways * car.yaw_rate)
-    sideways = car.sideways - seconds * car.ahead * car.yaw_rate
-    spin = seconds / handling.yaw_inertia
-    coupling = seconds - spin * front_arm * rear_arm  # of one axle's side force on the other
+    soon = handling.foresight * seconds
+    sideways = car.sideways - soon * car.ahead * car.yaw_rate
+    spin = soon / handling.yaw_inertia
+    coupling = soon - spin * front_arm * rear_arm  # of one axle's side force on the other
     front_x = front_y = front_rim = rear_rim = front_free = rear_free = 0.0
     for _ in range(4):  # each axle in turn, starting from the last step's forces
         x = ahead + seconds * car.rear_ahead
@@ -177,7 +182,7 @@ def _push(
             handling.front_stiffness,
             handling.sliding_gain,
             seconds + front_free,
-            seconds + spin * front_arm**2,
+            soon + spin * front_arm**2,
         )
         front_x = car.front_ahead * cos - car.front_sideways * sin
         front_y = car.front_ahead * sin + car.front_sideways * cos
@@ -191,7 +196,7 @@ def _push(
             handling.rear_stiffness,
             handling.sliding_gain,
             seconds + rear_free,
-            seconds + spin * rear_arm**2,
+            soon + spin * rear_arm**2,
         )
     car.front_rim = front_rim - car.front_ahead * front_free
     car.rear_rim = rear_rim - car.rear_ahead * rear_free
@@ -242,3 +247,20 @@ def push_cars(
 def _share_on_grass(offset: float, paved: float) -> float:
     """Of an axle's two wheels, which are 0.8 m to either side of its middle."""
     return 0.5 * (abs(offset) + 0.8 > paved) + 0.5 * (abs(offset) - 0.8 > paved)
+
+
+@kernel
+def lean(
+    tilts: np.ndarray, rows: np.ndarray, pushes: np.ndarray, speeds: np.ndarray, seconds: float
+) -> None:
+    """Let the bodies follow their accelerations on their springs, as measured on car1-trb1.
+
+    A tilt is under a pixel, yet it decides which rows of a frame show the far barriers.
+    tilts: (cars, 2), radians nose up from rest and right side down, updated in place.
+    pushes: (rows, 2 or more), ahead and to the left. speeds: (cars,).
+    """
+    share = 1 - math.exp(-seconds / 0.058)
+    for index, row in enumerate(rows):
+        pitch = 5.2e-4 * pushes[index, 0] + 1.5e-6 * speeds[row] ** 2  # the rear wing presses
+        tilts[row, 0] += share * (pitch - tilts[row, 0])
+        tilts[row, 1] += share * (3.1e-4 * pushes[index, 1] - tilts[row, 1])

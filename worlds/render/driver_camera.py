@@ -17,9 +17,7 @@ from worlds.track_mesh import cross_sections, track_strips
 CACHED_TRACKS = 64
 ROW_SAMPLES = 3
 _SKY_SHARE = 31 / 64  # of the frame's height
-_SNAP_ACROSS, _SNAP_UP = -0.25, 0.5  # drawn pixels by which the snapping shifts the picture
-_PITCH_GIVE = 0.0005  # radians per m/s²
-_ROLL_GIVE = 0.00025
+_SNAP = 0.55  # drawn rows by which the rasteriser's snapping shifts the picture
 
 # A driver who faces along the track sees no farther than this: the barriers hide the rest.
 _FACING = math.radians(30)
@@ -70,7 +68,7 @@ class DriverCamera:
         lens = self._cameras.lens  # its film is measured in pixels of the frame
         lens.set_film_size(image_size, ground_rows)
         lens.set_focal_length(image_size / 2 / math.tan(math.radians(FIELD_OF_VIEW) / 2))
-        lens.set_film_offset(_SNAP_ACROSS, _SNAP_UP / ROW_SAMPLES - sky_rows / 2)
+        lens.set_film_offset(0, _SNAP / ROW_SAMPLES - sky_rows / 2)
         self._stages = [root.attach_new_node("stage").node() for root in self._cameras.roots]
         for root in self._cameras.roots:
             root.node().set_bounds(core.OmniBoundingVolume())
@@ -82,14 +80,13 @@ class DriverCamera:
         track: Track,
         positions: np.ndarray,
         headings: np.ndarray,
-        accelerations: np.ndarray,
+        tilts: np.ndarray,
         progress: Progress,
         rows: np.ndarray,
     ) -> np.ndarray:
         """The views of the cars in `rows`: (rows, size, size, 3) uint8 RGB.
 
-        positions: (cars, 2). headings: (cars,). accelerations: (cars, 2), m/s² ahead and to the
-        left, under which a car pitches and rolls.
+        positions: (cars, 2). headings: (cars,). tilts: (cars, 2), as in `racing_car.lean`.
         """
         vistas, stages = self._vistas_of(track), self._stages
         stretches = _stretches(
@@ -101,7 +98,7 @@ class DriverCamera:
             stages[tile].add_child(vistas[stretches[view]])
 
         eye = EYE_AHEAD, EYE_HEIGHT, EYE_PITCH
-        poses = _eye_poses(rows, positions, headings, accelerations, *eye)
+        poses = _eye_poses(rows, positions, headings, tilts, *eye)
         ground = self._cameras.capture(*poses, dress)
         frames = np.empty((len(ground), self._size, self._size, 3), np.uint8)
         frames[:, : len(self._sky)] = self._sky
@@ -134,7 +131,7 @@ def _eye_poses(
     rows: np.ndarray,
     positions: np.ndarray,
     headings: np.ndarray,
-    accelerations: np.ndarray,
+    tilts: np.ndarray,
     ahead: float,
     height: float,
     resting_pitch: float,
@@ -143,8 +140,7 @@ def _eye_poses(
     eyes, rotations = np.empty((len(rows), 3)), np.empty((len(rows), 3, 3))
     for view, car in enumerate(rows):
         cos, sin = math.cos(headings[car]), math.sin(headings[car])
-        pitch = resting_pitch + _PITCH_GIVE * accelerations[car, 0]
-        roll = _ROLL_GIVE * accelerations[car, 1]  # the right side dips
+        pitch, roll = resting_pitch + tilts[car, 0], tilts[car, 1]
         eyes[view] = positions[car, 0] + ahead * cos, positions[car, 1] + ahead * sin, height
         rotations[view, 0] = sin, -cos, -roll
         rotations[view, 1] = cos, sin, pitch

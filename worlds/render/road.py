@@ -13,13 +13,11 @@ from worlds.track import Track
 from worlds.track_mesh import ARC_STEP, Strip, track_strips
 
 SKY = (64 / 255, 106 / 255, 128 / 255)
-EYE_AHEAD = 0.86  # metres from the car's centre
-EYE_HEIGHT = 1.04
-EYE_PITCH = -0.0052  # radians upwards
+EYE_AHEAD = 0.785  # metres from the car's centre
+EYE_HEIGHT = 1.018
+EYE_PITCH = -0.00565  # radians upwards
 FIELD_OF_VIEW = 67.5  # degrees
 SURFACES = ("road", "kerb", "grass", "barrier")  # in the order of drawing
-# The rasteriser cannot blend mipmaps as TORCS does, so the kerb's fade step by step instead.
-_KERB_CONTRAST = {3: 0.9, 4: 0.65, 5: 0.15}  # by mipmap level
 
 
 def road_scene(track: Track, arc_step: float = ARC_STEP) -> core.NodePath:
@@ -48,12 +46,9 @@ def strips_node(strips: list[Strip]) -> core.GeomNode:
 @cache
 def _textured(surface: str) -> core.RenderState:
     texture = core.Texture(surface)
-    texture.read(core.Filename.from_os_specific(str(assets.ROOT / "textures" / f"{surface}.png")))
+    levels = core.Filename.from_os_specific(str(assets.ROOT / "textures" / surface / "#.png"))
+    if not texture.read(levels, 0, 0, read_pages=False, read_mipmaps=True):
+        raise FileNotFoundError(f"the textures {levels} are missing; install the package again")
     texture.set_minfilter(core.SamplerState.FT_nearest_mipmap_nearest)
     texture.set_magfilter(core.SamplerState.FT_nearest)
-    if surface == "kerb":
-        texture.generate_ram_mipmap_images()
-        for level, contrast in _KERB_CONTRAST.items():
-            texels = np.frombuffer(texture.modify_ram_mipmap_image(level), np.uint8).reshape(-1, 3)
-            texels[:] = contrast * texels + (1 - contrast) * texels.mean(axis=0)
     return core.RenderState.make(core.TextureAttrib.make(texture))
