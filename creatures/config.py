@@ -77,9 +77,10 @@ class TargetConfig(Config):
     """The toy car on its ground, driving to one target after another."""
 
     task: str = "target"
-    generations: Count = 80
-    episodes: Count = 4
+    generations: Count = 100
+    episodes: Count = 2
     validation_episodes: Count = 16
+    step_size: float = Field(0.3, gt=0, le=100)
 
     seconds: float = Field(60.0, gt=0, le=3600)
     control_step: float = Field(0.05, ge=0.005, le=0.2)
@@ -254,6 +255,6 @@ CONFIGS: dict[str, type[Config]] = {
 _DIRECT_DEFAULTS: dict[str, Any] = {"optimizer": "cosyne"}
 _EYE_DEFAULTS: dict[str, dict[str, Any]] = {
     "recurrent": {},
-    "segmented": {"encoding": "feedforward"},
+    "segmented": {"encoding": "feedforward", "b2_output": "turn"},
     "camera": {"encoding": "dct", "hidden": 16, "coefficients": 80, "look_every": 4},
 }

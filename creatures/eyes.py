@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from brains.symmetry import Input
 from creatures.config import ForageConfig
 from creatures.senses import see_nearest, see_segments
 from creatures.settings import user_class
@@ -29,6 +30,13 @@ class SegmentedEye:
         wanted = [True, config.segment_angles, config.colour_input, config.segment_counts]
         self._channels = np.flatnonzero(wanted)
         self.shape: tuple[int, ...] = (len(self._channels) * config.segments,)
+        # The sign, centre and gain of distance, angle, colour and count.
+        kinds = [(1, 0.6, 2.0), (-1, 0.0, 1.0), (1, 0.0, 1.0), (1, 0.5, 2.0)]
+        self.inputs = [
+            Input(place * config.segments + twin, *kinds[channel])
+            for place, channel in enumerate(self._channels)
+            for twin in reversed(range(config.segments))
+        ]
 
     def look(self, motion: Motion, food: Sightings) -> np.ndarray:
         reading = see_segments(*_scene(motion, food), self._sight, self._segments)
@@ -41,6 +49,8 @@ class RecurrentEye:
     def __init__(self, config: ForageConfig, terrain: Terrain) -> None:
         self._sight, self._limiter, self._colour = config.sight, config.limiter, config.colour_input
         self.shape: tuple[int, ...] = (config.limiter, 3 + self._colour)
+        self.inputs = [Input(0, centre=0.3, gain=2.0), Input(1, sign=-1, gain=2.0)]
+        self.inputs += [Input(2)] * self._colour
 
     def look(self, motion: Motion, food: Sightings) -> np.ndarray:
         return see_nearest(*_scene(motion, food), self._sight, self._limiter, self._colour)

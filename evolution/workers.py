@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any, Self, TypeVar
 
 import loky
@@ -26,6 +26,19 @@ class Workers:
         """`function(*job)` for each job, in order."""
         return [function(*job) for job in jobs]
 
+    def start(self, function: Callable[[], Result]) -> Future[Result]:
+        """Begin a long job, whose failure touches no other. Keep to `count` at a time."""
+        future: Future[Result] = Future()
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def result(self, future: Future[Result]) -> Result:
+        """Of a job from `start`. A worker's death is a ChildProcessError."""
+        return future.result()
+
     def close(self) -> None:
         """Stop whatever still runs."""
 
@@ -42,6 +55,9 @@ class LocalPool(Workers):
     def __init__(self, count: int) -> None:
         self.count = count
         self._executor: loky.ProcessPoolExecutor | None = None
+        # A death fails every job of its pool, so each long job has a pool of one to itself.
+        self._idle: list[LocalPool] = []
+        self._busy: dict[Future[Any], LocalPool] = {}
 
     @property
     def executor(self) -> Executor:
@@ -68,7 +84,28 @@ class LocalPool(Workers):
             f"a worker died {_ATTEMPTS} times on the same job: it crashed or ran out of memory"
         )
 
+    def start(self, function: Callable[[], Result]) -> Future[Result]:
+        pool = self._idle.pop() if self._idle else LocalPool(1)
+        try:
+            future = pool.executor.submit(function)
+        except BrokenExecutor:  # it died between jobs
+            pool.close()
+            future = pool.executor.submit(function)
+        self._busy[future] = pool
+        return future
+
+    def result(self, future: Future[Result]) -> Result:
+        pool = self._busy.pop(future)
+        self._idle.append(pool)
+        try:
+            return future.result()
+        except BrokenExecutor:
+            pool.close()
+            raise ChildProcessError("its worker died: it crashed or ran out of memory") from None
+
     def close(self) -> None:
+        for pool in (*self._idle, *self._busy.values()):
+            pool.close()
         if self._executor is not None:
             self._executor.shutdown(kill_workers=True)
             self._executor = None

@@ -105,7 +105,7 @@ class Run:
         evolving = {}
         for part in stage.parts:
             basis = checkpoint.bases[part]
-            origin = checkpoint.inherited.get(part, np.zeros(len(basis), basis.dtype))
+            origin = checkpoint.inherited.get(part, np.zeros(basis.shape[-1], basis.dtype))
             evolving[part] = Coordinates(origin, basis)
         frozen = {part: g for part, g in checkpoint.inherited.items() if part not in evolving}
         return Blueprint(stage.config, evolving, frozen)

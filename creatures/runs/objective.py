@@ -18,7 +18,7 @@ class Coordinates:
     """How a search's numbers z become one part's genome: origin + z @ basis."""
 
     origin: np.ndarray  # (size,)
-    basis: np.ndarray  # (size, size), or its diagonal (size,)
+    basis: np.ndarray  # (numbers searched, size), or a diagonal (size,)
 
     def genome(self, z: np.ndarray) -> np.ndarray:
         # Row by row and without BLAS, whose rounding depends on the batch.
@@ -36,13 +36,13 @@ class Blueprint:
 
     @property
     def size(self) -> int:
-        return sum(len(coordinates.origin) for coordinates in self.evolving.values())
+        return sum(len(coordinates.basis) for coordinates in self.evolving.values())
 
     def genomes(self, z: np.ndarray) -> dict[str, np.ndarray]:
         """Every part's genome, from one member of the population: (size,)."""
         genomes, first = dict(self.frozen), 0
         for part, coordinates in self.evolving.items():
-            last = first + len(coordinates.origin)
+            last = first + len(coordinates.basis)
             genomes[part], first = coordinates.genome(z[first:last]), last
         return genomes
 

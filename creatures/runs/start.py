@@ -50,7 +50,7 @@ def open_run(
             config = make_config(settings)
             if config.out:
                 RunFolder(config.out.expanduser()).refuse_if_used()
-            config, checkpoint = _begin(config)
+            config, checkpoint = begin_run(config)
             workers = stack.enter_context(open_workers(config.workers, config.cluster))
             name = plan_stages(config)[0].name if names_class(config.task) else config.task
             folder = RunFolder(config.out.expanduser() if config.out else new_folder("runs", name))
@@ -59,7 +59,8 @@ def open_run(
         yield config, checkpoint, folder, workers
 
 
-def _begin(config: Config) -> tuple[Config, Checkpoint]:
+def begin_run(config: Config) -> tuple[Config, Checkpoint]:
+    """Tries every stage's world and networks, and writes nothing."""
     checkpoint = Checkpoint({}, [], {})
     if config.start_from:
         config = _inherit(config, config.start_from, checkpoint)

@@ -1,0 +1,44 @@
+"""Search coordinates for small networks that treat left and right alike.
+
+Tying each hidden unit to a mirror twin halves the search, and rules out the many networks that
+only drive in circles. What comes out is a plain genome of its encoding.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from brains.small import SmallEncoding
+
+
+class Input(NamedTuple):
+    """How one input of a network behaves."""
+
+    twin: int  # the input that takes its place when the world is mirrored
+    sign: int = 1  # -1 if mirroring also negates it
+    centre: float = 0.0  # the search weighs (input - centre) × gain
+    gain: float = 1.0
+
+
+def mirror_basis(
+    encoding: SmallEncoding, inputs: Sequence[Input], output_signs: Sequence[int]
+) -> np.ndarray:
+    """The (size / 2, size) matrix M of `genome = z @ M`, for an even number of hidden units."""
+    hidden, half = encoding.hidden, encoding.hidden // 2
+    features, _, recurrent, outputs = encoding.rows
+    constant, first_output = features, features + 1 + recurrent
+    # For each row of weights: its twin row, and the sign that the twin takes.
+    twins = [(each.twin, each.sign) for each in inputs] + [(constant, 1)]
+    twins += [(constant + 1 + (unit + half) % hidden, 1) for unit in range(recurrent)]
+    twins += [(first_output + output, output_signs[output]) for output in range(outputs)]
+
+    basis = np.zeros((len(twins), half, len(twins), hidden))
+    units = np.arange(half)
+    for row, (twin, sign) in enumerate(twins):
+        gain, centre = (inputs[row].gain, inputs[row].centre) if row < features else (1.0, 0.0)
+        basis[row, units, row, units] = gain
+        basis[row, units, twin, units + half] = sign * gain
+        basis[row, units, constant, units] -= gain * centre
+        basis[row, units, constant, units + half] -= gain * centre
+    return basis.reshape(encoding.size // 2, encoding.size)
