@@ -25,7 +25,8 @@ _QUIET_SECONDS = 10  # between lines, where the output is not a terminal
 class Bars:
     """Live progress bars with the time left. A log file gets a plain line now and then instead."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory: float = 30) -> None:
+        """The time left comes from the speed over the last `memory` seconds."""
         self._console = Console(stderr=True, markup=False, highlight=False)
         self._progress = Progress(
             TextColumn("{task.description}", markup=False),
@@ -36,6 +37,7 @@ class Bars:
             console=self._console,
             disable=not self._console.is_terminal,
             refresh_per_second=2,
+            speed_estimate_period=memory,
         )
         self._bars: dict[str, TaskID] = {}
         self._printed_at = time.monotonic()

@@ -1,0 +1,25 @@
+"""The vision paper's Fig. 7: compressed against direct under its method, beside our default."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from creatures.studies.evolving import QUICK, Group, evolution_study
+from creatures.studies.plan import Study
+
+_SMALL_NETWORK = {"image_size": 16, "hidden": 4, "coefficients": 30}
+
+
+def encoding(
+    changes: Mapping[str, Any], seeds: int = 3, quick: bool = False, direct_seeds: int = 1
+) -> Study:
+    if clashes := changes.keys() & {"task", "preset", "encoding"}:
+        raise ValueError(f"this study sets {min(clashes)} itself: use sweep to choose your own")
+    size = QUICK | _SMALL_NETWORK if quick else {"generations": 200}
+    default = {"task": "drive", **size, **changes}
+    paper = default | {"preset": "paper"}
+    groups = [
+        Group({"method": "paper, compressed"}, paper | {"encoding": "dct"}, seeds),
+        Group({"method": "paper, direct"}, paper | {"encoding": "direct"}, direct_seeds),
+        Group({"method": "our default"}, default, seeds),
+    ]
+    return evolution_study("encoding", groups, quick)

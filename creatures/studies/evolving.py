@@ -1,0 +1,186 @@
+"""Studies whose jobs are evolutions: each is an ordinary run folder, evolved on one worker."""
+
+import hashlib
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from creatures.config import NOT_SAVED, Config, DriveConfig
+from creatures.library import Creature, open_creature
+from creatures.runs.checkpoint import Checkpoint, LogRow
+from creatures.runs.folder import RunFolder
+from creatures.runs.loop import Run
+from creatures.runs.stages import generations_of, plan_stages
+from creatures.runs.start import begin_run, open_run
+from creatures.scoring import evaluate
+from creatures.settings import make_config, validate
+from creatures.studies.plan import Job, Labels, Reply, Study, check_size, file_names
+from creatures.trials import close_arena
+
+QUICK = {"population": 4, "generations": 2, "validation_episodes": 2, "seconds": 5}
+
+
+@dataclass(frozen=True)
+class Group:
+    """One configuration, evolved once for each seed from its own `seed` up."""
+
+    labels: Labels
+    settings: Mapping[str, Any]
+    seeds: int
+    baselines: tuple[str, ...] = ()  # scored with the first seed only, as they do not evolve
+    tests: Labels = field(default_factory=dict)  # more scores: each name's changes to the world
+    borrowed: Mapping[int, Path] = field(default_factory=dict)  # finished runs to copy, by seed
+
+
+@dataclass(frozen=True)
+class Evolution(Job):
+    start: Checkpoint
+    generations: int  # of all stages
+    score: Callable[[Creature], dict[str, Any]]
+    borrowed: Path | None
+
+    def turn(self, folder: Path, seconds: float, remote: bool) -> Callable[[], Reply]:
+        # The first checkpoint holds all that a worker needs, such as a B1 from the user's disk.
+        checkpoint = RunFolder(folder).checkpoint
+        if not checkpoint.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            if self.borrowed:
+                _copy_run(self.borrowed, folder)
+            else:
+                self.start.save(checkpoint)
+        if remote:
+            return partial(_evolve_elsewhere, checkpoint.read_bytes(), seconds, self.score)
+        return partial(_evolve, folder.resolve(), seconds, self.score)
+
+    def share_done(self, folder: Path) -> float:
+        log = RunFolder(folder).log
+        rows = log.read_bytes().count(b"\n") - 1 if log.exists() else 0
+        return rows / (self.generations + 1)  # scoring counts as one more
+
+
+def evolution_study(name: str, groups: Sequence[Group], quick: bool = False) -> Study:
+    """Checks every group's settings, world and networks, so that no run fails on them later."""
+    for group in groups:
+        check_size(len(groups), group.seeds)
+        if misplaced := NOT_SAVED & group.settings.keys():
+            raise ValueError(f"{min(misplaced)} belongs to the whole study: use --{min(misplaced)}")
+    configs = [make_config(group.settings) for group in groups]
+    jobs, definition = [], {}
+    for stem, group, given in zip(
+        file_names([group.labels for group in groups]), groups, configs, strict=True
+    ):
+        try:
+            config, start = (given, Checkpoint({}, [], {})) if group.borrowed else begin_run(given)
+        finally:
+            close_arena()
+        validate(config.saved() | {"seed": config.seed + group.seeds - 1})
+        definition[stem] = config.model_dump(mode="json", exclude=NOT_SAVED)
+        if start.inherited:
+            definition[stem]["starting brain"] = fingerprint(start.inherited)
+        cost, generations = _cost(config), sum(generations_of(config))
+        first = min(group.borrowed, default=config.seed)
+        for seed in group.borrowed or range(first, first + group.seeds):
+            baselines = group.baselines if seed == first else ()
+            jobs.append(
+                Evolution(
+                    f"{stem}_seed-{seed}",
+                    group.labels,
+                    seed,
+                    cost,
+                    start=replace(start, settings=config.saved() | {"seed": seed}),
+                    generations=generations,
+                    score=partial(_score, 2 if quick else None, baselines, group.tests),
+                    borrowed=group.borrowed.get(seed),
+                )
+            )
+    return Study(name, jobs, definition)
+
+
+def fingerprint(genomes: Mapping[str, np.ndarray]) -> str:
+    return hashlib.sha256(b"".join(genome.tobytes() for genome in genomes.values())).hexdigest()
+
+
+def _cost(config: Config) -> float:
+    """In steps of a toy car with a geometric eye."""
+    total = 0.0
+    for stage, generations in zip(plan_stages(config), generations_of(config), strict=True):
+        played = stage.config
+        step = {"dct": 10.0, "direct": 40.0}.get(played.encoding, 1.0)
+        if isinstance(played, DriveConfig) and not played.cut_short:
+            step *= 2  # the others spend the first generations on short races
+        episodes = played.population * played.episodes + 2 * played.validation_episodes
+        total += generations * episodes * getattr(played, "steps", 1) * step
+    return total
+
+
+def _copy_run(source: Path, folder: Path) -> None:
+    """The checkpoint comes last, as it marks the copy as whole."""
+    checkpoint = RunFolder(source).checkpoint
+    others = shutil.ignore_patterns(".*", checkpoint.name)
+    shutil.copytree(source, folder, ignore=others, dirs_exist_ok=True)
+    Checkpoint.load(checkpoint).save(RunFolder(folder).checkpoint)
+
+
+class _TurnOver(Exception):
+    pass
+
+
+def _evolve(path: Path, seconds: float, score: Callable[[Creature], dict[str, Any]]) -> Reply:
+    deadline, saved = time.monotonic() + seconds, 0
+
+    def pause_if_due(_: Path, row: LogRow, generations: int) -> None:
+        nonlocal saved  # a large run is not saved after every generation
+        before, saved = saved, RunFolder(path).checkpoint.stat().st_mtime_ns
+        if time.monotonic() > deadline and saved != before and row.generation < generations:
+            raise _TurnOver
+
+    try:
+        with open_run({"out": path, "workers": 1}, resume=True) as opened:
+            config, checkpoint, folder, workers = opened
+            Run(config, checkpoint, folder, workers).finish(pause_if_due)
+        last = checkpoint.log[-1]
+        measures = score(open_creature(path))
+    except _TurnOver:
+        return Reply(None)
+    finally:
+        close_arena()
+    return Reply(
+        measures
+        | {"last_best": last.best, "last_mean": last.mean, "evaluations": last.evaluations}
+        | {"diverged": sum(row.failed for row in checkpoint.log), "run_seconds": last.seconds}
+    )
+
+
+def _evolve_elsewhere(
+    checkpoint: bytes, seconds: float, score: Callable[[Creature], dict[str, Any]]
+) -> Reply:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = RunFolder(Path(scratch))
+        folder.checkpoint.write_bytes(checkpoint)
+        measures = _evolve(folder.path, seconds, score).measures
+        # The checkpoint goes last: a resume makes all that lies beyond it again.
+        paths = [*folder.generations.iterdir(), folder.config, folder.log, folder.champion]
+        paths.append(folder.checkpoint)
+        return Reply(
+            measures, {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
+        )
+
+
+def _score(
+    episodes: int | None, baselines: Sequence[str], tests: Labels, champion: Creature
+) -> dict[str, Any]:
+    """Every run meets the same unseen episodes."""
+    evaluation = evaluate([champion], episodes=episodes, baselines=baselines)
+    measures = {"score": evaluation.brains[0].mean, "unit": evaluation.unit}
+    measures |= {baseline.name: baseline.mean for baseline in evaluation.baselines}
+    for name, changes in tests.items():
+        moved = replace(champion, config=validate(champion.config.saved() | changes))
+        measures[name] = evaluate([moved], episodes=episodes, baselines=()).brains[0].mean
+    return measures

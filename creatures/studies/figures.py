@@ -1,0 +1,144 @@
+"""The figures of `sweep`, `encoding` and `tracks`, and the marks that all studies draw with."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from creatures.studies.folder import Record
+from creatures.studies.tables import grouped, mean_and_error, measured, unit_of
+
+_LEGEND_LIMIT = 20
+
+
+def footnote(records: Sequence[Record]) -> str:
+    statuses = Counter(record.status for record in records)
+    counts = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+    return f"Error bars and bands: one standard error over seeds. Dots: seeds. Runs: {counts}."
+
+
+def draw_means(
+    axes: Axes, samples: Mapping[Any, Sequence[float]], *, dots: bool = True, **style: Any
+) -> None:
+    """The mean of the sample at each x, with its error bar."""
+    means, errors = np.transpose([mean_and_error(sample) for sample in samples.values()])
+    line, *_ = axes.errorbar(list(samples), means, errors, marker="o", ms=4, capsize=3, **style)
+    if dots:
+        xs = [x for x, sample in samples.items() for _ in sample]
+        ys = [y for sample in samples.values() for y in sample]
+        axes.scatter(xs, ys, s=9, color=line.get_color(), alpha=0.35, linewidths=0)
+    axes.grid(alpha=0.25)
+
+
+def draw_bars(
+    axes: Axes, samples: Mapping[Any, Sequence[float]], height: float = 0.7, **style: Any
+) -> None:
+    """A level bar for the sample at each y, with its error bar."""
+    means, errors = np.transpose([mean_and_error(sample) for sample in samples.values()])
+    axes.barh(list(samples), means, height, xerr=errors, capsize=2, alpha=0.7, **style)
+    for y, sample in samples.items():
+        axes.scatter(sample, [y] * len(sample), s=7, color="0.15", alpha=0.6, linewidths=0)
+    axes.grid(axis="x", alpha=0.25)
+    axes.set_axisbelow(True)
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), map(_short, names))
+    axes.set_ylim(len(names) - 0.4, -0.6)
+
+
+def sweep(records: Sequence[Record]) -> Figure:
+    """Scores against the first varied key, with a line for each combination of the others."""
+    key, *others = records[0].labels
+    figure = Figure((12, 4.8), layout="constrained")
+    scores, curves = figure.subplots(1, 2)
+    names = [name for (name,) in grouped(records, key)]
+    numeric = all(type(record.labels[key]) in (int, float) for record in records)
+    places = {name: float(name) if numeric else place for place, name in enumerate(names)}
+    lines = grouped(records, *others)
+    for number, (values, line) in enumerate(lines.items()):
+        shift = 0 if numeric else 0.4 * ((number + 0.5) / len(lines) - 0.5)
+        samples = {places[name] + shift: measured(g) for (name,), g in grouped(line, key).items()}
+        style = "-" if numeric else "none"
+        draw_means(scores, dict(sorted(samples.items())), ls=style, label=_name(others, values))
+    if numeric and 0 < 50 * min(places.values()) < max(places.values()):
+        scores.set_xscale("log")
+        scores.minorticks_off()
+    if len(names) <= _LEGEND_LIMIT:
+        slanted = {"rotation": 30, "ha": "right"} if len("".join(names)) > 50 else {}
+        scores.set_xticks(list(places.values()), map(_short, names), **slanted)
+    if not numeric:
+        scores.set_xlim(-0.5, len(names) - 0.5)
+    scores.set(title="Champions on unseen episodes", xlabel=key, ylabel=unit_of(records))
+    if others and len(lines) <= _LEGEND_LIMIT:
+        scores.legend(fontsize="small")
+    groups = grouped(records, key, *others)
+    _draw_curves(curves, {_name([key, *others], values): g for values, g in groups.items()})
+    return figure
+
+
+def encoding(records: Sequence[Record]) -> Figure:
+    """The vision paper's Fig. 7. The objectives differ, so metres go beside the fitness."""
+    figure = Figure((12, 4.8), layout="constrained")
+    curves, scores = figure.subplots(1, 2, width_ratios=(2, 1))
+    methods = {name: group for (name,), group in grouped(records, "method").items()}
+    _draw_curves(curves, methods)
+    curves.set_ylabel("fitness (Eq. 1; our default adds its own terms)")
+    for row, group in enumerate(methods.values()):
+        draw_bars(scores, {row: measured(group)}, color=f"C{row}")
+    name_rows(scores, list(methods))
+    scores.set(title="Champions on unseen starts", xlabel="metres, the worse of track and mirror")
+    return figure
+
+
+def tracks(records: Sequence[Record]) -> Figure:
+    names = [name for (name,) in grouped(records, "track")]
+    drivers = [name for (name,) in grouped(records, "driver")]
+    worlds = grouped(records, "world")
+    size = 2 + len(names) * (0.15 + 0.13 * len(drivers))
+    figure = Figure((12, min(max(size, 4), 40)), layout="constrained")
+    panels = figure.subplots(1, len(worlds), sharex=True, sharey=True, squeeze=False)[0]
+    height = 0.8 / len(drivers)
+    for axes, ((world,), races) in zip(panels, worlds.items(), strict=True):
+        for (driver,), own in grouped(races, "driver").items():
+            number = drivers.index(driver)
+            samples = {
+                names.index(name) - 0.4 + height * (number + 0.5): measured(group)
+                for (name,), group in grouped(own, "track").items()
+            }
+            draw_bars(axes, samples, height, color=f"C{number}", label=_short(driver))
+        name_rows(axes, names)
+        axes.set(title=world, xlabel="metres, the worse of track and mirror")
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=4, frameon=False)
+    return figure
+
+
+def _draw_curves(axes: Axes, groups: Mapping[str, Sequence[Record]]) -> None:
+    for number, (name, group) in enumerate(groups.items()):
+        logs = [[float(row["best"]) for row in run.log] for run in group if run.measures]
+        if logs:
+            mean, error = np.transpose([mean_and_error(best) for best in zip(*logs, strict=False)])
+            generations, colour = np.arange(1, len(mean) + 1), f"C{number}"
+            style, marker = ("-", "--", ":")[number // 10 % 3], "o" * (len(mean) < 3)
+            axes.plot(generations, mean, color=colour, ls=style, marker=marker, label=name)
+            axes.fill_between(
+                generations, mean - error, mean + error, color=colour, alpha=0.2, lw=0
+            )
+    axes.set(title="Best of each generation", xlabel="generation", ylabel="fitness")
+    axes.locator_params(axis="x", integer=True)
+    axes.grid(alpha=0.25)
+    if len(groups) <= _LEGEND_LIMIT:
+        axes.legend(fontsize="small")
+
+
+def _name(keys: Sequence[str], values: Sequence[str]) -> str:
+    return ", ".join(f"{key} = {_short(value)}" for key, value in zip(keys, values, strict=True))
+
+
+def _short(text: str) -> str:
+    text = text.encode(errors="replace").decode()
+    return text if len(text) <= 30 else f"…{text[-29:]}"

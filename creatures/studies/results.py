@@ -1,0 +1,94 @@
+"""Runs a study in its folder, and writes its CSV and figure from whatever has finished."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from brains.archive import replacing
+from creatures.runs.folder import locked
+from creatures.studies import figures, foraging, foraging_figures
+from creatures.studies.folder import Record, StudyFolder
+from creatures.studies.plan import Study
+from creatures.studies.schedule import Progress, Schedule
+from creatures.studies.tables import print_table, write_csv
+from creatures.trials import close_arena
+from evolution import open_workers
+
+
+@dataclass(frozen=True)
+class _Presentation:
+    draw: Callable[[Sequence[Record]], Figure]
+    columns: tuple[str, ...] = ("score", "last_best", "last_mean")
+    pooled: str | None = None  # a label that the printed table averages over
+
+
+_PRESENTATIONS = {
+    "sweep": _Presentation(figures.sweep),
+    "segments": _Presentation(foraging_figures.eye),
+    "limiter": _Presentation(foraging_figures.eye),
+    "layouts": _Presentation(foraging_figures.layouts, ("score", *foraging.TEST_LAYOUTS)),
+    "variants": _Presentation(foraging_figures.variants, ("score", *foraging.BASELINES)),
+    "encoding": _Presentation(figures.encoding),
+    "tracks": _Presentation(figures.tracks, ("score", "off_road_fraction"), pooled="track"),
+}
+
+
+def run_study(
+    study: Study,
+    out: Path,
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> list[Record]:
+    """Does the jobs that `out` has not finished, the failed ones too. A failure raises nothing."""
+    if workers is not None and not 1 <= workers <= 1024:
+        raise ValueError(f"workers must be from 1 to 1024, not {workers}")
+    folder = StudyFolder(out)
+    folder.refuse_unless_for(study)
+    with open_workers(workers, cluster) as pool, locked(folder.path):
+        folder.adopt(study)
+        try:
+            Schedule(study, folder, pool, remote=bool(cluster)).finish(progress)
+        finally:
+            write_csv(folder.table, folder.records())
+        return _draw(folder)
+
+
+def redraw(out: Path) -> list[Record]:
+    folder = StudyFolder(out)
+    _presentation(folder)
+    with locked(folder.path):
+        write_csv(folder.table, folder.records())
+        return _draw(folder)
+
+
+def print_results(out: Path, records: Sequence[Record]) -> None:
+    presentation = _presentation(StudyFolder(out))
+    keys = [key for key in records[0].labels if key != presentation.pooled]
+    print_table(records, keys, presentation.columns)
+
+
+def _presentation(folder: StudyFolder) -> _Presentation:
+    if (name := folder.manifest()["name"]) not in _PRESENTATIONS:
+        raise ValueError(f"{folder.path} holds a study that this release cannot draw: {name}")
+    return _PRESENTATIONS[name]
+
+
+def _draw(folder: StudyFolder) -> list[Record]:
+    records = folder.records()
+    if not any(record.measures for record in records):
+        return records
+    # A user's values may hold dollar signs, which are not mathematics.
+    with matplotlib.rc_context({"text.parse_math": False}):
+        try:
+            figure = _presentation(folder).draw(records)
+        finally:
+            close_arena()
+        figure.supxlabel(figures.footnote(records), fontsize="small", color="0.35")
+        with replacing(folder.figure) as file:
+            figure.savefig(file, format="png", dpi=110)
+    return records

@@ -1,0 +1,87 @@
+"""A study's records, grouped over seeds, as a CSV file and as a table in the terminal."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from brains.archive import replacing
+from creatures.runs.folder import csv_bytes
+from creatures.studies.folder import Record
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def grouped(records: Iterable[Record], *keys: str) -> dict[tuple[str, ...], list[Record]]:
+    """By the values of these labels, in the study's order."""
+    groups: dict[tuple[str, ...], list[Record]] = {}
+    for record in records:
+        groups.setdefault(tuple(as_text(record.labels[key]) for key in keys), []).append(record)
+    return groups
+
+
+def measured(records: Iterable[Record], measure: str = "score") -> list[float]:
+    return [record.measures[measure] for record in records if measure in record.measures]
+
+
+def mean_and_error(values: Sequence[float]) -> tuple[float, float]:
+    """The mean and its standard error, each NaN where there are too few values."""
+    mean = float(np.mean(values)) if values else math.nan
+    if len(values) < 2:
+        return mean, math.nan
+    return mean, float(np.std(values, ddof=1)) / math.sqrt(len(values))
+
+
+def unit_of(records: Iterable[Record]) -> str:
+    return " or ".join(dict.fromkeys(r.measures["unit"] for r in records if r.measures))
+
+
+def write_csv(path: Path, records: Sequence[Record]) -> None:
+    """One row for each job."""
+    labels = list(records[0].labels)
+    measures = list(dict.fromkeys(name for record in records for name in record.measures))
+    rows: list[list[Any]] = [[*labels, "seed", "status", *measures, "error", "name"]]
+    for group in grouped(records, *labels).values():
+        for record in sorted(group, key=lambda record: record.seed):
+            values = [record.measures.get(name, "") for name in measures]
+            row = [*record.labels.values(), record.seed, record.status, *values]
+            rows.append([_cell(value) for value in (*row, record.error or "", record.name)])
+    with replacing(path) as file:
+        file.write(csv_bytes(rows))
+
+
+def _cell(value: Any) -> str:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return "'" * formula + as_text(value).encode(errors="replace").decode()
+
+
+def print_table(records: Sequence[Record], keys: Sequence[str], columns: Sequence[str]) -> None:
+    """One line for each value of the labels `keys`, with the measures in `columns`."""
+    table = Table(box=None)
+    for key in keys:
+        table.add_column(Text(key), overflow="fold")
+    for column in (*columns, "finished"):
+        table.add_column(column.replace("_", " "), justify="right")
+    for values, group in grouped(records, *keys).items():
+        cells = []
+        for column in columns:
+            mean, error = mean_and_error(measured(group, column))
+            digits = 3 if 0 < abs(mean) < 0.2 else 1
+            spread = "" if math.isnan(error) else f" ± {error:.{digits}f}"
+            cells.append("" if math.isnan(mean) else f"{mean:.{digits}f}{spread}")
+        statuses = [record.status for record in group]
+        count = f"{statuses.count('finished')}/{len(group)}"
+        failed = f", {statuses.count('failed')} failed" * ("failed" in statuses)
+        table.add_row(*map(Text, values), *cells, count + failed)
+    Console().print(table)
+    if unit := unit_of(records):
+        print(f"The score is in {unit}, on unseen episodes: mean ± standard error.")
