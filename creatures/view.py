@@ -47,7 +47,7 @@ def main(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses episodes, as in evaluate.")] = 0,
     episode: Annotated[
-        int, typer.Option(metavar="N", min=0, help="Which of evaluate's episodes, from 0.")
+        int, typer.Option(metavar="N", help="Which of evaluate's episodes, from 0.")
     ] = 0,
     mirror: Annotated[bool, typer.Option("--mirror", help="Race on the mirror image.")] = False,
     blind: cli.Blind = False,
@@ -63,6 +63,7 @@ def main(
     from rich.console import Console
     from rich.progress import Progress
 
+    from creatures.episodes import MAX_EPISODES
     from creatures.library import open_creature
     from creatures.playback import Playback
     from creatures.viewer.film import Film
@@ -75,6 +76,8 @@ def main(
     pixels = _parse_size(size) if size else (640, 360) if gif else WINDOW_SIZE
     if not (0 <= start < math.inf and 0 <= (seconds or 0) < math.inf):
         raise ValueError("--start and --seconds must be 0 or more seconds")
+    if not 0 <= episode < MAX_EPISODES:
+        raise ValueError(f"--episode must be from 0 to {MAX_EPISODES - 1:,}, not {episode}")
     if manual and recorder:
         raise ValueError("--manual needs the window, so it cannot go with --record")
     world = {"layout": layout, "terrain": terrain, "track": track, "eye": eye}
@@ -103,11 +106,8 @@ def main(
         else:
             with closing(Window(pixels, f"Seeing creatures: {brain}")) as window:
                 Player(film, window, manual=manual).run(end)
-        moment = film.moment
-        saved = f"Wrote {record}. " if record else ""
-        print(
-            f"{saved}Episode {playback.episode}: {moment.score} {moment.unit} in {film.seconds:.1f} s"
-        )
+        result = f"{film.moment.score} {film.moment.unit} in {film.seconds:.1f} s"
+        print(f"Episode {playback.episode}: {result}" + (f", saved as {record}" if record else ""))
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from creatures.viewer import overlays
 from creatures.viewer.moment import moment_of
 from creatures.viewer.panel import Panel
 from creatures.viewer.stage import Stage, next_camera
+from creatures.viewer.tracker import Tracker
 from creatures.viewer.window import WINDOW_SIZE, Window, has_display
 
 MODES = ("rgb_array", "human")
@@ -36,7 +37,8 @@ class Display:
             raise OSError('there is no display for a window: use the render mode "rgb_array"')
         self.task, self.mode, self.camera = task, mode, camera
         self._size = size or (WINDOW_SIZE if mode == "human" else (640, 360))
-        self._stages: dict[int, Stage] = {}  # each creature has its own trail
+        self._stage = Stage()
+        self._trackers: dict[int, Tracker] = {}
         self._window: Window | None = None
         self._last = (0.0, 0.0)  # the episode's time and the clock's at the last frame
 
@@ -56,17 +58,15 @@ class Display:
         return None
 
     def close(self) -> None:
-        for stage in self._stages.values():
-            stage.close()
-        self._stages.clear()
+        self._stage.close()
         if self._window is not None:
             self._window.close()
             self._window = None
 
     def _frame(self, index: int, size: tuple[int, int]) -> tuple[np.ndarray, float]:
         moment = moment_of(self.task, index)
-        stage = self._stages.setdefault(index, Stage())
-        stage.follow(moment)
-        picture = Image.fromarray(stage.draw(size, self.camera, overlays.NAMES))
+        tracker = self._trackers.setdefault(index, Tracker(moment))
+        tracker.follow(moment)
+        picture = Image.fromarray(self._stage.draw(tracker, size, self.camera, overlays.NAMES))
         Panel(picture).score(moment, type(self.task).__name__.removesuffix("Task").lower())
         return np.array(picture), moment.seconds

@@ -16,10 +16,11 @@ from creatures.viewer.moment import moment_of
 from creatures.viewer.panel import Panel
 from creatures.viewer.readout import read_brain
 from creatures.viewer.stage import Stage
+from creatures.viewer.tracker import Tracker
 from worlds.render.engine import LARGEST_SIDE
 from worlds.video import Recorder
 
-_STRIDE = 0.05  # seconds; the stage follows the car at least this often
+_STRIDE = 0.05  # seconds; the tracker sees the car at least this often
 
 
 class Film:
@@ -58,7 +59,7 @@ class Film:
             if self.seconds > self._latest.seconds - 1e-9:
                 self.seconds = self._latest.seconds
             self.moment = self._earlier.towards(self._latest, self.seconds)
-            self._stage.follow(self.moment)
+            self._tracker.follow(self.moment)
 
     def single_step(self) -> None:
         """Move on to the next end of a control step."""
@@ -74,7 +75,8 @@ class Film:
     ) -> np.ndarray:
         """(height, width, 3) uint8 RGB. `smooth` averages four samples a pixel."""
         samples = 2 if smooth and 2 * max(size) <= LARGEST_SIDE else 1
-        scene = self._stage.draw((samples * size[0], samples * size[1]), self.camera, self.overlays)
+        larger = samples * size[0], samples * size[1]
+        scene = self._stage.draw(self._tracker, larger, self.camera, self.overlays)
         picture = Image.fromarray(scene)
         picture = picture.reduce(samples) if samples > 1 else picture
         panel, playback = Panel(picture), self.playback
@@ -112,7 +114,7 @@ class Film:
         self._latest = moment_of(self.playback.task, 0, self.playback.policy)
         self.moment = self._earlier = self._latest
         self.seconds = self.moment.seconds
-        self._stage.follow(self.moment)
+        self._tracker = Tracker(self.moment)
 
     def _step(self) -> None:
         self.playback.step(self.driver() if self.driver else None)

@@ -37,7 +37,7 @@ class Moment:
     score: str
     unit: str
     speed: str
-    steering: float = 0.0  # 1 is full left
+    steering: float | None = None  # 1 is full left
     food: np.ndarray = field(default_factory=_no_points)  # (n, 2), all that is uneaten
     poisonous: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     sight: float = math.inf
@@ -60,10 +60,15 @@ class Moment:
             seconds=seconds,
             base=base,
             velocity=self.velocity + t * (later.velocity - self.velocity),
-            heading=self.heading + t * math.remainder(later.heading - self.heading, math.tau),
+            heading=self.heading + t * turn(self.heading, later.heading),
             steering=later.steering,
             target=self.target + t * (later.target - self.target),
         )
+
+
+def turn(start: float, end: float) -> float:
+    """Radians from one heading to another, the short way round."""
+    return math.remainder(end - start, math.tau)
 
 
 def moment_of(task: Task, index: int = 0, policy: Policy | None = None) -> Moment:
@@ -98,13 +103,14 @@ def moment_of(task: Task, index: int = 0, policy: Policy | None = None) -> Momen
     layout, eaten = task.food.layout(index)
     borders, reported = _eye_overlay(task, index)
     steering = getattr(policy, "b1", None)
+    blind = getattr(getattr(policy, "b2", policy), "blind", False)
     return replace(
         moment,
         food=layout.positions[~eaten],
         poisonous=layout.poisonous[~eaten],
         sight=task.config.sight,
         borders=borders,
-        reported=reported,
+        reported=_no_points() if blind else reported,
         target=_no_points() if steering is None else steering.target[[index]],
     )
 

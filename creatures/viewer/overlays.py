@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from creatures.viewer.moment import Moment
+from creatures.viewer.tracker import Tracker
 from worlds.render.sketch import Sketch
 from worlds.terrain import Terrain
 from worlds.track import Track
@@ -29,15 +29,11 @@ def on_ground(world: Terrain | Track, points: np.ndarray, lift: float = 0.0) -> 
 
 
 def draw(
-    sketch: Sketch,
-    moment: Moment,
-    trail: np.ndarray,
-    shown: Collection[str],
-    length: float,
-    zoom: float,
+    sketch: Sketch, tracker: Tracker, shown: Collection[str], height: float, zoom: float
 ) -> None:
-    """trail: (n, 3). length: the car's, in metres. zoom: how much larger markers are than life."""
-    here, lift = moment.base[:2], 0.12 * zoom**2
+    """height: the car's, in metres. zoom: how much larger than life it and the markers are."""
+    moment = tracker.moment
+    here, lift = moment.base[:2], 0.12 * zoom
 
     def ray(end: np.ndarray, color: tuple[float, float, float], pixels: float) -> None:
         # Samples crowd near the car, where the camera sees the most of a bend in the ground.
@@ -60,11 +56,11 @@ def draw(
     targets = np.vstack([moment.goal, moment.target]) if "target" in shown else moment.goal
     sketch.orbs(on_ground(moment.world, targets, 0.35 * zoom), 0.22 * zoom, _TARGET)
     if "velocity" in shown and np.linalg.norm(moment.velocity) > 0.2:
-        start = moment.base + np.array([0, 0, 0.62 * zoom * math.sqrt(length) ** 1.4])
+        start = moment.base + np.array([0, 0, 1.2 * zoom * height])
         arrow = np.array([0, 0.8, 0.8001, 1])[:, None] * _VELOCITY_SECONDS * zoom * moment.velocity
         sketch.line(start + arrow, _WHITE, np.array([3, 3, 11, 0]) * _PIXEL)
     if "trail" in shown:
-        sketch.line(trail + np.array([0, 0, lift]), _TRAIL, 3.5 * _PIXEL)
+        sketch.line(tracker.trail() + np.array([0, 0, lift]), _TRAIL, 3.5 * _PIXEL)
 
 
 def _directions(angles: np.ndarray) -> np.ndarray:

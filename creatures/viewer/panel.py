@@ -1,5 +1,6 @@
 """The cards drawn over the picture: the score, the brain's readout, a status line and help."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -16,7 +17,7 @@ _DIM = (170, 185, 203)
 _POSITIVE = (255, 200, 60)
 _NEGATIVE = (70, 170, 255)
 _MARGIN, _PAD, _WIDTH = 16, 14, 236
-_MOST_COLUMNS = 64  # in a strip; a longer reading shows its end, where the nearest food is
+_MOST_COLUMNS = 64  # in a strip; a longer reading is sampled evenly
 
 
 class Panel:
@@ -60,7 +61,7 @@ class Panel:
 
         for heading, values in readout.strips.items():
             self._text(left, top + 16, heading, 15)
-            values = np.nan_to_num(values[-_MOST_COLUMNS:]).clip(-1, 1)
+            values = np.nan_to_num(values[:: math.ceil(len(values) / _MOST_COLUMNS)]).clip(-1, 1)
             pitch = inner / len(values)
             for number, value in enumerate(values):
                 x, tall = left + number * pitch, 48 * abs(value)

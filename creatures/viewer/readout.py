@@ -14,6 +14,7 @@ from creatures.vision import edges, saturation
 
 _EDGE_GAIN = 1.5
 _TARGET_INPUTS = ("bearing", "distance", "speed")
+_FOOD_INPUTS = ("distance", "bearing", "poison")
 _ACCELERATION = ("forward", "right")
 
 
@@ -41,8 +42,15 @@ def read_brain(task: Task, policy: Policy | None) -> Readout:
         side = math.isqrt(hidden.size)
         if side and side * side == hidden.size:
             readout.pictures["neurons"] = _signed(hidden.reshape(side, side))
+    elif isinstance(task, ForageTask) and task.config.eye == "recurrent":
+        nearest = observation[0, -1, 1:]
+        readout.bars["eye: the nearest food"] = _named(_FOOD_INPUTS[: len(nearest)], nearest)
+        if task.config.limiter > 1:
+            readout.strips["eye: distances"] = observation[0, :, 1].copy()
+            readout.strips["eye: bearings"] = observation[0, :, 2].copy()
     elif isinstance(task, ForageTask):
-        readout.strips[_eye_heading(task)] = seeing.inputs[0].ravel().copy()
+        heading = "eye: sector by sector" if task.config.eye == "segmented" else "eye"
+        readout.strips[heading] = seeing.inputs[0].ravel().copy()
     else:
         readout.bars["B1 receives"] = _named(_TARGET_INPUTS, seeing.inputs[0] / (math.pi, 1, 1))
 
@@ -54,11 +62,6 @@ def read_brain(task: Task, policy: Policy | None) -> Readout:
     else:
         readout.bars["outputs"] = _named(_ACCELERATION, outputs)
     return readout
-
-
-def _eye_heading(task: ForageTask) -> str:
-    known = {"segmented": "eye: sector by sector", "recurrent": "eye: seen, distance, bearing"}
-    return known.get(task.config.eye, "eye")
 
 
 def _named(names: tuple[str, ...], values: np.ndarray) -> dict[str, float]:

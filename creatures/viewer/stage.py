@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,11 +10,12 @@ import numpy as np
 from panda3d import core
 
 from creatures.viewer import overlays
-from creatures.viewer.moment import Moment
+from creatures.viewer.moment import Moment, turn
+from creatures.viewer.tracker import Tracker
 from worlds.food import DIAMETER
 from worlds.render import meadow, road
 from worlds.render.cameras import Cameras, orientations
-from worlds.render.car import Car
+from worlds.render.car import HEIGHT, Car
 from worlds.render.landscape import REACH, Landscape, haze, plain
 from worlds.render.sketch import Sketch
 from worlds.render.sky import HAZE, sky
@@ -25,7 +25,6 @@ from worlds.track import Track
 
 CAMERAS = ("chase", "top", "first")
 _MOST_FOOD = 3000  # orbs in a frame; the nearest are drawn
-_TRAIL = 1500  # points
 
 
 @dataclass(frozen=True)
@@ -36,80 +35,70 @@ class _Rig:
     behind: float
     above: float
     overhead: float
+    top_zoom: float  # from overhead, the car and markers are drawn larger than life
     eye: tuple[float, float]  # ahead and up
     eye_pitch: float
     eye_fov: float
 
 
-_TOY = _Rig((1, 1, 1), 4.6, 1.9, 95, (0, RADIUS + meadow.EYE_HEIGHT), 0, meadow.FIELD_OF_VIEW)
+_TOY = _Rig(
+    scale=(1, 1, 1),
+    behind=4.6,
+    above=1.9,
+    overhead=100,
+    top_zoom=3.5,
+    eye=(0, RADIUS + meadow.EYE_HEIGHT),
+    eye_pitch=0,
+    eye_fov=meadow.FIELD_OF_VIEW,
+)
 _RACER = _Rig(
-    (3.3, 4.5, 2.6), 12.5, 4.2, 200, (road.EYE_AHEAD, road.EYE_HEIGHT),
-    math.degrees(road.EYE_PITCH), road.FIELD_OF_VIEW,
-)  # fmt: skip
+    scale=(3.3, 4.5, 2.6),
+    behind=12.5,
+    above=4.2,
+    overhead=200,
+    top_zoom=2,
+    eye=(road.EYE_AHEAD, road.EYE_HEIGHT),
+    eye_pitch=math.degrees(road.EYE_PITCH),
+    eye_fov=road.FIELD_OF_VIEW,
+)
 _FOV = 72.0
 
 
 class Stage:
-    """Give it moments in order with `follow`, and `draw` the last of them at will."""
+    """Draws any creature of any world. It keeps the last world's scene ready."""
 
     def __init__(self) -> None:
         self._root = core.NodePath("stage")
         self._cameras: Cameras | None = None
         self._view: tuple[tuple[int, int], float] | None = None
-        self._moment: Moment | None = None
+        self._world: Terrain | Track | None = None
 
-    def follow(self, moment: Moment) -> None:
-        """Lay the trail, and let the car's lean and the chase camera catch up."""
-        last, self._moment = self._moment, moment
-        if last is None or last.world is not moment.world:
-            self._build(moment.world)
-            last = None
-        if last is None or last.episode != moment.episode or last.seconds > moment.seconds:
-            self._trail = deque([moment.base], _TRAIL)
-            self._normal, self._chase_heading, self._rolled = moment.normal, moment.heading, 0.0
-            self._heading = moment.heading
-            return
-        seconds = moment.seconds - last.seconds
-        self._normal = self._normal + _catch_up(seconds, 0.08) * (moment.normal - self._normal)
-        self._heading += _catch_up(seconds, 0.05) * _turn(self._heading, moment.heading)
-        self._chase_heading += _catch_up(seconds, 0.45) * _turn(self._chase_heading, moment.heading)
-        self._rolled += float(np.linalg.norm(moment.base - last.base))
-        if np.linalg.norm(moment.base - self._trail[-1]) > 0.25 * self._rig.scale[1]:
-            self._trail.append(moment.base)
-
-    def draw(self, size: tuple[int, int], camera: str, shown: Collection[str]) -> np.ndarray:
+    def draw(
+        self, tracker: Tracker, size: tuple[int, int], camera: str, shown: Collection[str]
+    ) -> np.ndarray:
         """(height, width, 3) uint8 RGB. shown: which of `overlays.NAMES`."""
-        moment, rig = self._moment, self._rig
-        if moment is None:
-            raise ValueError("there is no moment to draw yet")
         if camera not in CAMERAS:
             raise ValueError(f"the camera must be {', '.join(CAMERAS)}, not {camera!r}")
-        body = orientations(np.array([self._heading]), self._normal[None])[0]
-        eye, rotation = self._camera_pose(moment, camera, body)
-        first = camera == "first"
-        self._sky.set_pos(*eye)
-        fov = rig.eye_fov if first else _FOV
-        self._sketch.begin(eye, rotation, 2 * math.tan(math.radians(fov) / 2) / size[0])
+        moment, first = tracker.moment, camera == "first"
+        if moment.world is not self._world:
+            self._build(moment.world)
+        body = orientations(np.array([tracker.heading]), tracker.normal[None])[0]
+        eye, rotation = self._camera_pose(tracker, camera, body)
+        fov = self._rig.eye_fov if first else _FOV
+        zoom = self._rig.top_zoom if camera == "top" else 1.0
 
-        if first:
-            self._car.node.hide()
-        else:
-            self._car.node.show()
-            steering = moment.steering or 1.5 * _turn(self._chase_heading, moment.heading)
-            self._car.place(moment.base, body, self._rolled, min(max(steering, -1), 1))
-            below = overlays.on_ground(moment.world, moment.base[None, :2])
-            below[:, :2] -= 0.1 * rig.scale[2] * meadow.SUN[:2]
-            self._sketch.shadows(below, 0.5 * rig.scale[0] * body[0], 0.72 * rig.scale[1] * body[1])
-        # From high above, things are drawn larger than life.
-        zoom = 3.0 if camera == "top" else 1.0
-        self._car.node.set_scale(zoom if isinstance(moment.world, Terrain) else 1 + zoom // 3)
+        self._sky.set_pos(*eye)
+        self._sketch.begin(eye, rotation, 2 * math.tan(math.radians(fov) / 2) / size[0])
         if isinstance(moment.world, Terrain):
             self._landscape.follow(moment.base)
             self._draw_food(moment, moment.world, moment.sight if first else REACH, zoom**0.4)
         else:
             self._plain.set_pos(*moment.base)
-        trail = np.array([*self._trail, moment.base])
-        overlays.draw(self._sketch, moment, trail, () if first else shown, rig.scale[1], zoom)
+        self._car.node.hide()
+        if not first:
+            self._draw_car(tracker, body, zoom)
+        height = self._rig.scale[2] * HEIGHT
+        overlays.draw(self._sketch, tracker, () if first else shown, height, zoom)
 
         if self._cameras is None or (size, fov) != self._view:
             self.close()
@@ -125,6 +114,7 @@ class Stage:
             self._cameras = None
 
     def _build(self, world: Terrain | Track) -> None:
+        self._world = world
         self._root.node().remove_all_children()
         self._sky = sky()
         self._sky.reparent_to(self._root)
@@ -140,23 +130,34 @@ class Stage:
         self._car = Car(self._root, self._rig.scale)
 
     def _camera_pose(
-        self, moment: Moment, camera: str, body: np.ndarray
+        self, tracker: Tracker, camera: str, body: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        rig = self._rig
+        moment, rig = tracker.moment, self._rig
         if camera == "first":
-            eye, heading, normal = moment.base + rig.eye @ body[1:], moment.heading, self._normal
+            eye, heading, normal = moment.base + rig.eye @ body[1:], moment.heading, tracker.normal
             pitch = math.radians(rig.eye_pitch)
             return eye, orientations(np.array([heading]), normal[None], pitch)[0]
         if camera == "top":
             north_up = orientations(np.array([math.pi / 2]), pitch=-math.pi / 2)[0]
             return moment.base + np.array([0, 0, rig.overhead]), north_up
         # A little to one side, which shows the car's flank and keeps the trail off the lens.
-        heading = self._chase_heading + 0.16
+        heading = tracker.chase_heading + 0.16
         eye = moment.base - rig.behind * np.array([math.cos(heading), math.sin(heading), 0])
         ground = overlays.on_ground(moment.world, eye[None, :2])[0, 2]
         eye[2] = max((eye[2] + ground) / 2 + rig.above, ground + rig.above / 2)
         pitch = math.atan2(moment.base[2] - eye[2], rig.behind) + math.radians(12)
         return eye, orientations(np.array([heading]), pitch=pitch)[0]
+
+    def _draw_car(self, tracker: Tracker, body: np.ndarray, zoom: float) -> None:
+        moment, (width, length, height) = tracker.moment, self._rig.scale
+        steering = moment.steering
+        if steering is None:  # a toy car has no steering: show how it has been turning
+            steering = min(max(1.5 * turn(tracker.chase_heading, moment.heading), -1), 1)
+        self._car.place(moment.base, zoom * body, tracker.rolled, steering)
+        self._car.node.show()
+        below = overlays.on_ground(moment.world, moment.base[None, :2])
+        below[:, :2] -= 0.1 * height * meadow.SUN[:2]
+        self._sketch.shadows(below, 0.47 * zoom * width * body[0], 0.66 * zoom * length * body[1])
 
     def _draw_food(self, moment: Moment, terrain: Terrain, reach: float, zoom: float) -> None:
         distances = np.hypot(*(moment.food - moment.base[:2]).T)
@@ -176,11 +177,3 @@ class Stage:
 
 def next_camera(camera: str) -> str:
     return CAMERAS[(CAMERAS.index(camera) + 1) % len(CAMERAS)]
-
-
-def _catch_up(seconds: float, lag: float) -> float:
-    return 1 - math.exp(-seconds / lag)
-
-
-def _turn(start: float, end: float) -> float:
-    return math.remainder(end - start, math.tau)

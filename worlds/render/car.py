@@ -9,7 +9,8 @@ import assets
 from worlds.render.cameras import pose_matrices
 from worlds.render.meadow import SUN
 
-_WHEEL_RADIUS = 0.13  # metres, in the model
+HEIGHT = 0.52  # metres, in the model
+_WHEEL_RADIUS = 0.13
 
 
 class Car:
