@@ -113,6 +113,8 @@ class BulletDriveWorld:
 
     def frames(self, running: np.ndarray) -> np.ndarray:
         track = self._racing_on()
+        if np.shape(running) != self.state.speed.shape:
+            raise ValueError("running must be (cars,)")
         if self._camera is None:
             from worlds.render.driver_camera import DriverCamera
 

@@ -67,7 +67,8 @@ class Track:
         """(segments + 1, 3): x, y and heading at each segment's start, then at the lap's end."""
         poses = np.zeros((len(self.segments) + 1, 3))
         for index, segment in enumerate(self.segments):
-            poses[index + 1] = _advance(*poses[index], segment.curvature, segment.length)
+            x, y, heading = poses[index]
+            poses[index + 1] = _advance(x, y, heading, segment.curvature, segment.length)
         return poses
 
     @cached_property
@@ -77,8 +78,8 @@ class Track:
         pieces["length"] = [segment.length for segment in self.segments]
         pieces["curvature"] = [segment.curvature for segment in self.segments]
         pieces["start"][1:] = np.cumsum(pieces["length"])[:-1]
-        pieces["x"], pieces["y"], pieces["heading"] = self.joints[:-1].T
-        x, y, heading = _advance(*self.joints[:-1].T, pieces["curvature"], pieces["length"] / 2)
+        pieces["x"], pieces["y"], pieces["heading"] = x, y, heading = self.joints[:-1].T
+        x, y, heading = _advance(x, y, heading, pieces["curvature"], pieces["length"] / 2)
         pieces["middle_x"], pieces["middle_y"] = x, y
         pieces["cos"], pieces["sin"] = np.cos(heading), np.sin(heading)
         return pieces
@@ -146,14 +147,16 @@ def _advance(x: Any, y: Any, heading: Any, curvature: Any, distance: Any) -> tup
 
 
 @kernel
-def _project(piece: Any, x: float, y: float) -> tuple[float, float]:
-    """Metres along a segment from its start, and to the left of it."""
+def _project(piece: Any, x: float, y: float, last: float) -> tuple[float, float]:
+    """Metres along a segment and to the left of it. On an arc, the answer nearest to `last`."""
     east, north = x - piece.middle_x, y - piece.middle_y
     ahead, left = east * piece.cos + north * piece.sin, north * piece.cos - east * piece.sin
     if piece.curvature == 0.0:
         return piece.length / 2 + ahead, left
     sine, cosine = ahead * piece.curvature, 1 - left * piece.curvature
     along = piece.length / 2 + math.atan2(sine, cosine) / piece.curvature
+    circle = math.tau / piece.curvature
+    along += circle * round((last - along) / circle)
     return along, (1 - math.sqrt(sine * sine + cosine * cosine)) / piece.curvature
 
 
@@ -174,14 +177,15 @@ def _follow(
         if not running[car]:
             continue
         x, y, index = positions[car, 0], positions[car, 1], segment[car]
-        along, left = _project(pieces[index], x, y)
+        last = distance[car] - line[car] - pieces[index].start
+        along, left = _project(pieces[index], x, y, last)
         way = 1 if along > 0 else -1
         for _ in range(count):
             if along <= pieces[index].length if way == 1 else along >= 0:
                 break
             line[car] += lap * ((index + way) // count)
             index = (index + way) % count
-            along, left = _project(pieces[index], x, y)
+            along, left = _project(pieces[index], x, y, 0.0 if way == 1 else pieces[index].length)
         piece = pieces[index]
         segment[car], offset[car] = index, left
         distance[car] = line[car] + piece.start + along

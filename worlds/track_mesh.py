@@ -13,6 +13,7 @@ from worlds.track import BARRIER_HEIGHT, KERB_WIDTH, Track
 TEXTURE_LENGTHS = {"road": 50.0, "kerb": 2.0, "grass": 20.0, "barrier": 10.0}
 ARC_STEP = math.radians(9)
 STRAIGHT_STEP = 50.0  # metres
+_TEXTURE_RUN = 3000.0  # metres after which textures run backwards: Panda3D's coordinates overflow
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ def track_strips(track: Track, arc_step: float = ARC_STEP) -> list[Strip]:
     exact mirror image, textures included, except that the road's texture is not flipped.
     """
     distances = cross_sections(track, arc_step)
+    backwards = np.diff(distances) * (distances[:-1] // _TEXTURE_RUN % 2)
+    textured = distances - 2 * np.append(0.0, np.cumsum(backwards))
     quads = 2 * np.arange(len(distances) - 1)[:, None, None]
     # These face up when a cross-section's first vertex is to the right of its second.
     facing_up = (quads + np.array([[0, 2, 1], [1, 2, 3]])).reshape(-1, 3)
@@ -59,7 +62,7 @@ def track_strips(track: Track, arc_step: float = ARC_STEP) -> list[Strip]:
         ground, _ = track.pose(distances[:, None], np.array(offsets))
         ground[-1] = ground[0]  # no crack at the line
         vertices = np.dstack([ground, np.broadcast_to(heights, ground.shape[:2])])
-        u, v = np.meshgrid(distances / TEXTURE_LENGTHS[surface], [0.0, top], indexing="ij")
+        u, v = np.meshgrid(textured / TEXTURE_LENGTHS[surface], [0.0, top], indexing="ij")
         return Strip(surface, vertices.reshape(-1, 3), np.dstack([u, v]).reshape(-1, 2), faces)
 
     edge, fence = track.width / 2, track.barrier_offset

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from creatures.vision import saturation
 from worlds.racing import BulletDriveWorld
-from worlds.track import Segment, Track
+from worlds.render.driver_camera import DriverCamera
+from worlds.track import START_DISTANCE, Progress, Segment, Track
 from worlds.track_files import load_track
 
 PAPER = load_track("paper")
@@ -158,3 +160,29 @@ def test_bad_use_is_refused():
             hold(world, 0, 0, 0)
         with pytest.raises(ValueError, match=r"\(cars, 2\)"):
             world.step(np.zeros((2, 2)), 0.2, ONE)
+
+
+@pytest.mark.parametrize("spec", ["paper", "chicane", "random:1"])
+def test_drawing_only_the_stretch_ahead_hides_nothing(spec):
+    track, rng, cars = load_track(spec), np.random.default_rng(0), 200
+    distances = np.linspace(0, track.length, cars, endpoint=False)
+    positions, directions = track.pose(distances + START_DISTANCE, rng.uniform(-15, 15, cars))
+    pose = positions, directions + rng.uniform(-0.5, 0.5, cars), np.zeros((cars, 2))
+    progress = Progress(track, cars)
+    progress.distance[:] = distances
+    with closing(DriverCamera()) as camera:
+        progress.direction[:] = directions
+        stretch = camera.capture(track, *pose, progress, np.arange(cars))
+        progress.direction += math.pi  # a car that faces backwards is shown the whole lap
+        whole = camera.capture(track, *pose, progress, np.arange(cars))
+    assert (np.abs(saturation(stretch) - saturation(whole)) > 0.2).sum(axis=(1, 2)).mean() < 1
+
+
+@pytest.mark.parametrize("size", [8, 33, 200])
+def test_other_image_sizes_show_the_same_view(world, size):
+    with closing(BulletDriveWorld(size)) as other:
+        for each in (world, other):
+            each.reset(PAPER, np.array([[3.0, 0.2]]))
+        colours = [each.frames(ONE)[0].mean(axis=(0, 1)) for each in (world, other)]
+        assert other.frames(ONE).shape == (1, size, size, 3)
+    np.testing.assert_allclose(*colours, atol=6)

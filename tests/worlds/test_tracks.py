@@ -94,6 +94,14 @@ def test_progress_follows_a_car_across_the_line_either_way(spec, offset, stride)
         assert abs(progress.distance[0] - distance) + abs(progress.offset[0] - offset) < 1e-6
 
 
+def test_laps_count_on_a_track_of_one_segment():
+    track = build_track("ring", {"segments": [{"right": 360, "radius": 30}]})
+    progress = Progress(track, 1)
+    for position in track.pose(np.arange(-25.0, 600))[0]:
+        progress.update(position[None], np.ones(1, bool))
+    assert progress.distance[0] == pytest.approx(624)
+
+
 def test_a_jump_to_the_next_straight_earns_nothing():
     progress = Progress(load_track("paper"), 1)
     for north in range(101):  # over two barriers, to a place 257 m further along
