@@ -14,10 +14,11 @@ import psutil
 from creatures.library import open_creature
 from creatures.playback import Playback
 from creatures.viewer.film import Film
-from creatures.viewer.window import WINDOW_SIZE, Window, has_display
+from creatures.viewer.window import WINDOW_SIZE, Window
 from worlds.bullet import pybullet
 from worlds.food import DIAMETER, Food, Layout, Sightings
 from worlds.render.cameras import orientations
+from worlds.render.engine import has_display
 from worlds.render.meadow import EYE_HEIGHT, MeadowCamera
 from worlds.terrain import Terrain
 from worlds.toy_cars import RADIUS

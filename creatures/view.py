@@ -7,11 +7,14 @@ import sys
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from creatures import cli
+
+if TYPE_CHECKING:
+    from creatures.viewer.window import Window
 
 
 class Camera(StrEnum):
@@ -68,7 +71,7 @@ def main(
     from creatures.playback import Playback
     from creatures.viewer.film import Film
     from creatures.viewer.player import Player
-    from creatures.viewer.window import WINDOW_SIZE, Window, has_display
+    from creatures.viewer.window import WINDOW_SIZE
     from worlds.video import Recorder
 
     gif = record is not None and record.suffix.lower() == ".gif"
@@ -84,10 +87,6 @@ def main(
     creature = open_creature(brain, cli.gather_settings(world, assignments), generation)
     if mirror and creature.config.task != "drive":
         raise ValueError(f"--mirror is for drivers, and {brain} is not one")
-    if not recorder and not has_display():
-        words = [word for word in sys.argv[1:] if word != "--manual"]
-        command = shlex.join(["python", "-m", "creatures.view", *words, "--record", "out.mp4"])
-        raise OSError(f"there is no display for a window. To get a video instead, type: {command}")
 
     with (
         closing(Playback(creature, seed=seed, blind=blind)) as playback,
@@ -104,10 +103,22 @@ def main(
                 job = bar.add_task("Recording", total=min(film.length, end or math.inf))
                 film.record(recorder, pixels, end, lambda: bar.update(job, completed=film.seconds))
         else:
-            with closing(Window(pixels, f"Seeing creatures: {brain}")) as window:
+            with closing(_open_window(pixels, f"Seeing creatures: {brain}")) as window:
                 Player(film, window, manual=manual).run(end)
         result = f"{film.moment.score} {film.moment.unit} in {film.seconds:.1f} s"
         print(f"Episode {playback.episode}: {result}" + (f", saved as {record}" if record else ""))
+
+
+def _open_window(size: tuple[int, int], title: str) -> "Window":
+    from creatures.viewer.window import Window
+    from worlds.render.engine import NoDisplayError
+
+    try:
+        return Window(size, title)
+    except NoDisplayError as error:
+        words = [word for word in sys.argv[1:] if word != "--manual"]
+        command = shlex.join(["python", "-m", "creatures.view", *words, "--record", "out.mp4"])
+        raise OSError(f"{error}. To get a video instead, type: {command}") from None
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -11,7 +11,8 @@ from creatures.viewer.moment import moment_of
 from creatures.viewer.panel import Panel
 from creatures.viewer.stage import Stage, next_camera
 from creatures.viewer.tracker import Tracker
-from creatures.viewer.window import WINDOW_SIZE, Window, has_display
+from creatures.viewer.window import WINDOW_SIZE, Window
+from worlds.render.engine import has_display
 
 MODES = ("rgb_array", "human")
 

@@ -12,7 +12,7 @@ from PIL import Image
 from creatures.config import DriveConfig, TargetConfig
 from creatures.playback import Playback
 from creatures.viewer import overlays
-from creatures.viewer.moment import moment_of
+from creatures.viewer.moment import Moment, moment_of
 from creatures.viewer.panel import Panel
 from creatures.viewer.readout import read_brain
 from creatures.viewer.stage import Stage
@@ -29,6 +29,10 @@ class Film:
     `camera`, `overlays` and `panel` may be changed at any time. `driver`, if set, gives a person's
     actions for each step.
     """
+
+    seconds: float  # the clock
+    moment: Moment  # at that time
+    _tracker: Tracker
 
     def __init__(self, playback: Playback, *, camera: str = "chase") -> None:
         self.playback, self.camera = playback, camera

@@ -57,6 +57,8 @@ def draw(
     sketch.orbs(on_ground(moment.world, targets, 0.35 * zoom), 0.22 * zoom, _TARGET)
     if "velocity" in shown and np.linalg.norm(moment.velocity) > 0.2:
         start = moment.base + np.array([0, 0, 1.2 * zoom * height])
+        if zoom > 1:  # from overhead, the arrow must not cover the car
+            start += zoom * height * moment.velocity / np.linalg.norm(moment.velocity)
         arrow = np.array([0, 0.8, 0.8001, 1])[:, None] * _VELOCITY_SECONDS * zoom * moment.velocity
         sketch.line(start + arrow, _WHITE, np.array([3, 3, 11, 0]) * _PIXEL)
     if "trail" in shown:

@@ -34,8 +34,6 @@ class _Rig:
     scale: tuple[float, float, float]
     behind: float
     above: float
-    overhead: float
-    top_zoom: float  # from overhead, the car and markers are drawn larger than life
     eye: tuple[float, float]  # ahead and up
     eye_pitch: float
     eye_fov: float
@@ -45,8 +43,6 @@ _TOY = _Rig(
     scale=(1, 1, 1),
     behind=4.6,
     above=1.9,
-    overhead=100,
-    top_zoom=3.5,
     eye=(0, RADIUS + meadow.EYE_HEIGHT),
     eye_pitch=0,
     eye_fov=meadow.FIELD_OF_VIEW,
@@ -55,13 +51,12 @@ _RACER = _Rig(
     scale=(3.3, 4.5, 2.6),
     behind=12.5,
     above=4.2,
-    overhead=200,
-    top_zoom=2,
     eye=(road.EYE_AHEAD, road.EYE_HEIGHT),
     eye_pitch=math.degrees(road.EYE_PITCH),
     eye_fov=road.FIELD_OF_VIEW,
 )
 _FOV = 72.0
+_OVERHEAD = 100.0  # metres above a forager
 
 
 class Stage:
@@ -85,7 +80,9 @@ class Stage:
         body = orientations(np.array([tracker.heading]), tracker.normal[None])[0]
         eye, rotation = self._camera_pose(tracker, camera, body)
         fov = self._rig.eye_fov if first else _FOV
-        zoom = self._rig.top_zoom if camera == "top" else 1.0
+        # From overhead, the car and the markers are drawn larger than life.
+        altitude = float(eye[2] - moment.base[2])
+        zoom = max(0.032 * altitude / self._rig.scale[1], 1.0) if camera == "top" else 1.0
 
         self._sky.set_pos(*eye)
         self._sketch.begin(eye, rotation, 2 * math.tan(math.radians(fov) / 2) / size[0])
@@ -93,7 +90,8 @@ class Stage:
             self._landscape.follow(moment.base)
             self._draw_food(moment, moment.world, moment.sight if first else REACH, zoom**0.4)
         else:
-            self._plain.set_pos(*moment.base)
+            self._plain.set_pos(eye[0], eye[1], 0)
+            self._plain.set_scale(max(altitude / 400, 1))
         self._car.node.hide()
         if not first:
             self._draw_car(tracker, body, zoom)
@@ -102,10 +100,9 @@ class Stage:
 
         if self._cameras is None or (size, fov) != self._view:
             self.close()
-            self._cameras = Cameras(
-                self._root, size, fov=fov, near=0.4, far=3000, background=tuple(HAZE)
-            )
+            self._cameras = Cameras(self._root, size, fov=fov, background=tuple(HAZE))
             self._view = size, fov
+        self._cameras.lens.set_near_far(max(0.4, altitude / 20), 3000 + altitude)
         return self._cameras.capture(eye[None], rotation[None])[0]
 
     def close(self) -> None:
@@ -139,7 +136,9 @@ class Stage:
             return eye, orientations(np.array([heading]), normal[None], pitch)[0]
         if camera == "top":
             north_up = orientations(np.array([math.pi / 2]), pitch=-math.pi / 2)[0]
-            return moment.base + np.array([0, 0, rig.overhead]), north_up
+            if isinstance(moment.world, Track):
+                return _over_track(moment.world), north_up
+            return moment.base + np.array([0, 0, _OVERHEAD]), north_up
         # A little to one side, which shows the car's flank and keeps the trail off the lens.
         heading = tracker.chase_heading + 0.16
         eye = moment.base - rig.behind * np.array([math.cos(heading), math.sin(heading), 0])
@@ -173,6 +172,15 @@ class Stage:
         colors = np.where(moment.poisonous[near, None], meadow.POISON, meadow.FOOD)
         colors += haze(distances[near, None]) * (HAZE - colors)
         self._sketch.orbs(ground + np.array([0, 0, radius]), radius, colors)
+
+
+def _over_track(track: Track) -> np.ndarray:
+    """The point from which a 16:9 picture holds the whole track, clear of the panel."""
+    axis = track.pose(np.linspace(0, track.length, 200))[0]
+    width, height = np.ptp(axis, axis=0) + 2 * track.barrier_offset
+    across = max(width / 0.62, height * 16 / 9 / 0.95)
+    centre = (axis.min(axis=0) + axis.max(axis=0)) / 2
+    return np.append(centre, across / 2 / math.tan(math.radians(_FOV) / 2))
 
 
 def next_camera(camera: str) -> str:

@@ -17,6 +17,12 @@ class Tracker:
     def __init__(self, moment: Moment) -> None:
         self._restart(moment)
 
+    def _restart(self, moment: Moment) -> None:
+        self.moment, self.normal = moment, moment.normal
+        self.heading = self.chase_heading = moment.heading
+        self.rolled = 0.0  # metres
+        self._trail, self._laid_at = deque([moment.base], _TRAIL_POINTS), moment.seconds
+
     def follow(self, moment: Moment) -> None:
         last = self.moment
         seconds = moment.seconds - last.seconds
@@ -40,9 +46,3 @@ class Tracker:
     def trail(self) -> np.ndarray:
         """(n, 3), the latest last."""
         return np.array([*self._trail, self.moment.base])
-
-    def _restart(self, moment: Moment) -> None:
-        self.moment, self.normal = moment, moment.normal
-        self.heading = self.chase_heading = moment.heading
-        self.rolled = 0.0  # metres
-        self._trail, self._laid_at = deque([moment.base], _TRAIL_POINTS), moment.seconds

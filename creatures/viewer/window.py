@@ -1,7 +1,5 @@
 """A real, resizable window that shows frames and reports keys."""
 
-import os
-import sys
 import weakref
 
 import numpy as np
@@ -13,10 +11,6 @@ from worlds.render.mesh import grid_triangles, mesh
 
 WINDOW_SIZE = (1280, 720)
 SMALLEST = (320, 180)
-
-
-def has_display() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 
 class Window:

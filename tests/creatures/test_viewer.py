@@ -113,7 +113,7 @@ def test_each_camera_shows_each_kind_of_creature(film_of, kind):
     seen = {}
     for film.camera in ("chase", "top", "first"):
         frame = film.picture((640, 360))
-        seen[film.camera] = red(frame[160:300, 290:350]).sum()
+        seen[film.camera] = red(frame if film.camera == "top" else frame[160:300, 290:350]).sum()
     assert seen["chase"] > 200
     assert seen["top"] > 5
     assert seen["first"] == 0
@@ -266,6 +266,17 @@ def test_gymnasium_renders_frames_that_follow_the_episode(name):
         assert (env.render() != first).mean() > 0.1
         env.reset(seed=1)
         np.testing.assert_array_equal(env.render(), first)
+
+
+def test_gymnasiums_record_video_films_an_episode(tmp_path):
+    pytest.importorskip("moviepy")
+    env = gymnasium.make("creatures/Forage-v0", render_mode="rgb_array")
+    with gymnasium.wrappers.RecordVideo(env, str(tmp_path / "films"), disable_logger=True) as env:
+        env.reset(seed=0)
+        for _ in range(9):
+            env.step(np.ones(2, np.float32))
+    (film,) = tmp_path.glob("films/*.mp4")
+    assert imageio_ffmpeg.count_frames_and_secs(str(film))[0] == 10
 
 
 def test_a_display_draws_any_creature_and_refuses_what_it_cannot(monkeypatch):

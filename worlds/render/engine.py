@@ -1,6 +1,7 @@
 """Panda3D's software renderer, opened without ShowBase, a GPU or a GL library."""
 
 import ctypes
+import os
 import sys
 from collections import defaultdict
 
@@ -9,11 +10,21 @@ from panda3d import core
 LARGEST_SIDE = 4096  # pixels
 
 # Poses never repeat, so Panda3D's table of shared transforms would only cost time and memory.
-# Without auto-flip a window shows each frame one frame late.
-core.load_prc_file_data("worlds.render", "transform-cache false\nauto-flip true")
+# Without auto-flip a window shows each frame one frame late. We report a missing display ourselves.
+core.load_prc_file_data(
+    "worlds.render", "transform-cache false\nauto-flip true\nnotify-level-x11display fatal"
+)
 
 _engines: set[core.GraphicsEngine] = set()  # an output does not keep its engine alive
 _spare_buffers: defaultdict[tuple[int, int], list[core.GraphicsOutput]] = defaultdict(list)
+
+
+class NoDisplayError(OSError):
+    """No window can open, though offscreen pictures can still be drawn."""
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 
 def borrow_buffer(width: int, height: int) -> core.GraphicsOutput:
@@ -80,9 +91,13 @@ def _pipe(*, window: bool) -> core.GraphicsPipe:
                 "Panda3D's renderer needs libX11, even with no display: apt install libx11-6"
             ) from None
     if window:
+        if not has_display():
+            raise NoDisplayError("there is no display for a window")
         kinds = {"win32": "TinyWinGraphicsPipe", "darwin": "TinyCocoaGraphicsPipe"}
         kind = kinds.get(sys.platform, "TinyXGraphicsPipe")
     pipe = core.GraphicsPipeSelection.get_global_ptr().make_pipe(kind, "p3tinydisplay")
-    if pipe is None or not pipe.is_valid():
-        raise OSError("no window can open on this display" if window else f"Panda3D lacks {kind}")
+    if pipe is None:
+        raise (NoDisplayError if window else OSError)(f"this build of Panda3D has no {kind}")
+    if not pipe.is_valid():
+        raise NoDisplayError("the display does not answer")
     return pipe

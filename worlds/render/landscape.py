@@ -60,7 +60,7 @@ class Landscape:
 
 def plain() -> core.NodePath:
     """Level grass out to the horizon, to draw first under a scene that lies at z = 0."""
-    radii, fade = np.array([[2500.0], [900], [450], [0]]), np.array([[0.9], [0.45], [0.1], [0]])
+    radii, fade = np.array([[2500.0], [900], [450], [0]]), np.array([[0.9], [0.45], [0], [0]])
     points = radii * np.exp(-1j * np.linspace(0, 2 * np.pi, 25))
     colors = (_PLAIN + fade * (HAZE - _PLAIN)).repeat(points.shape[1], axis=0)
     vertices = np.dstack([points.real, points.imag, np.zeros(points.shape)])
@@ -71,9 +71,7 @@ def plain() -> core.NodePath:
 
 
 def _grass(side: int = 256) -> np.ndarray:
-    """Mown squares of one cell each, which show the slope and the speed, under a fine grain."""
+    """Mown squares of one cell each, which show the slope and the speed."""
     halves = np.where(np.arange(side) < side // 2, 1, -1)
-    grain = np.random.default_rng(0).normal(size=(side, side))
-    grain = sum(np.roll(grain, shift, (0, 1)) for shift in ((0, 0), (0, 1), (1, 0), (1, 1))) / 2
-    brightness = _GRASS + 0.028 * np.outer(halves, halves) + 0.014 * grain
-    return np.repeat((255 * brightness.clip(0, 1)).astype(np.uint8)[..., None], 3, axis=2)
+    brightness = _GRASS + 0.04 * np.outer(halves, halves)
+    return np.repeat((255 * brightness).astype(np.uint8)[..., None], 3, axis=2)
