@@ -32,6 +32,8 @@ class Workers:
         try:
             future.set_result(function())
         except Exception as error:
+            if _from_interrupt(error):
+                raise KeyboardInterrupt from None
             future.set_exception(error)
         return future
 
@@ -126,6 +128,13 @@ def open_workers(count: int | None = None, cluster: str | None = None) -> Worker
         return Cluster(cluster)
     count = count or loky.cpu_count()
     return Workers() if count == 1 else LocalPool(count)
+
+
+def _from_interrupt(error: BaseException | None) -> bool:
+    """numba and other extensions pass Ctrl-C on as an error of their own."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
 
 
 def _follow_parent(parent: int) -> None:

@@ -14,8 +14,9 @@ def encoding(
 ) -> Study:
     if clashes := changes.keys() & {"task", "preset", "encoding"}:
         raise ValueError(f"this study sets {min(clashes)} itself: use sweep to choose your own")
-    size = QUICK | _SMALL_NETWORK if quick else {"generations": 200}
-    default = {"task": "drive", **size, **changes}
+    default = {"task": "drive", "generations": 200, **changes}
+    if quick:
+        default |= QUICK | _SMALL_NETWORK
     paper = default | {"preset": "paper"}
     groups = [
         Group({"method": "paper, compressed"}, paper | {"encoding": "dct"}, seeds),

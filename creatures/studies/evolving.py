@@ -39,7 +39,7 @@ class Group:
     borrowed: Mapping[int, Path] = field(default_factory=dict)  # finished runs to copy, by seed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evolution(Job):
     start: Checkpoint
     generations: int  # of all stages
@@ -81,7 +81,7 @@ def evolution_study(name: str, groups: Sequence[Group], quick: bool = False) -> 
         finally:
             close_arena()
         validate(config.saved() | {"seed": config.seed + group.seeds - 1})
-        definition[stem] = config.model_dump(mode="json", exclude=NOT_SAVED)
+        definition[stem] = config.model_dump(mode="json", exclude=NOT_SAVED) | {"quick": quick}
         if start.inherited:
             definition[stem]["starting brain"] = fingerprint(start.inherited)
         cost, generations = _cost(config), sum(generations_of(config))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from creatures.config import ForageConfig
 from creatures.studies.evolving import QUICK, Group, evolution_study
 from creatures.studies.folder import StudyFolder
 from creatures.studies.plan import Study, check_size
@@ -87,7 +88,7 @@ def parity_bound(segments: int) -> float:
 def _settings(changes: Mapping[str, Any], quick: bool, fixed: Mapping[str, Any]) -> dict[str, Any]:
     if clashes := changes.keys() & {"task", *fixed}:
         raise ValueError(f"this study sets {min(clashes)} itself: use sweep to choose your own")
-    return {**_PAPER, **(QUICK if quick else {}), **changes, **fixed}
+    return {**_PAPER, **changes, **(QUICK if quick else {}), **fixed}
 
 
 def _eye_study(
@@ -107,5 +108,5 @@ def _borrowing(group: Group, source: StudyFolder, study: str, labels: dict[str, 
         wanted = " and ".join(f"{key} = {value}" for key, value in labels.items())
         raise ValueError(f"{source.path} has no finished run with {wanted}: resume that study")
     definition = manifest["definition"][runs[0].name.rpartition("_seed-")[0]]
-    settings = {key: value for key, value in definition.items() if key != "starting brain"}
+    settings = {key: value for key, value in definition.items() if key in ForageConfig.model_fields}
     return replace(group, settings=settings, borrowed={run.seed: run.folder for run in runs})

@@ -21,7 +21,7 @@ class Reply:
     files: dict[str, bytes] = field(default_factory=dict)  # to write in the job's folder
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job(ABC):
     name: str  # of its files
     labels: Labels

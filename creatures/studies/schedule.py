@@ -44,19 +44,34 @@ class Schedule:
                     self._collect(future)
 
     def _start_next(self) -> None:
-        seconds, count = REMOTE_TURN if self._remote else math.inf, self._workers.count
-        left = len(self._waiting) + len(self._running)
-        if count > 1 and count < left <= 2 * count:
-            # The last few take turns, so that they end together and no worker waits for another.
-            job = max(self._waiting, key=lambda job: job.cost * (1 - self._shares[job.name]))
+        self._shares |= {job.name: self._share_done(job) for job in self._running.values()}
+        job, sharing = self._choose()
+        seconds = REMOTE_TURN if self._remote else math.inf
+        if sharing:
             so_far = time.monotonic() - self._began
             seconds = min(seconds, max(_SHORTEST_TURN, _TURN_SHARE * so_far))
-        else:
-            job = min(self._waiting, key=lambda job: (job.seed, -job.cost))
         self._waiting.remove(job)
         self._current = [*self._running.values(), job]
         call = job.turn(self._folder.run(job.name), seconds, self._remote)
         self._running[self._workers.start(call)] = job
+
+    def _choose(self) -> tuple[Job, bool]:
+        """The next job, and whether it is to take turns with the others."""
+
+        def left(job: Job) -> float:
+            return job.cost * (1 - self._shares[job.name])
+
+        jobs = sorted([*self._waiting, *self._running.values()], key=left, reverse=True)
+        count = self._workers.count
+        # A job that will outlast the others needs a worker to itself from now on.
+        while count > 1 and count * left(jobs[0]) >= math.fsum(map(left, jobs)):
+            longest, count = jobs.pop(0), count - 1
+            if longest in self._waiting:
+                return longest, False
+        # The last few take turns, so that they end together and no worker waits for another.
+        if count > 1 and 2 * count * left(jobs[0]) >= math.fsum(map(left, jobs)):
+            return max(self._waiting, key=left), True
+        return min(self._waiting, key=lambda job: (job.seed, -job.cost)), False
 
     def _collect(self, future: Future[Reply]) -> None:
         job = self._running.pop(future)

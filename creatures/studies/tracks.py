@@ -28,7 +28,7 @@ RANDOM_TRACKS = tuple(f"random:{seed}" for seed in range(1001, 1011))
 _DEADLINE = 300  # seconds for one of the bridge's commands
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Race(Job):
     """A track and its mirror, from the start that the seed gives."""
 
