@@ -71,11 +71,12 @@ def print_table(records: Sequence[Record], keys: Sequence[str], columns: Sequenc
         table.add_column(Text(key), overflow="fold")
     for column in (*columns, "finished"):
         table.add_column(column.replace("_", " "), justify="right")
+    small = {name for name in columns if all(abs(value) <= 1 for value in measured(records, name))}
     for values, group in grouped(records, *keys).items():
         cells = []
         for column in columns:
             mean, error = mean_and_error(measured(group, column))
-            digits = 3 if 0 < abs(mean) < 0.2 else 1
+            digits = 3 if column in small else 1
             spread = "" if math.isnan(error) else f" ± {error:.{digits}f}"
             cells.append("" if math.isnan(mean) else f"{mean:.{digits}f}{spread}")
         statuses = [record.status for record in group]
