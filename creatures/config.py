@@ -49,8 +49,9 @@ class Config(_Frozen):
 
     encoding: str = "feedforward"
     hidden: Units = 16
-    coefficients: int = Field(200, ge=5, le=20_000)
+    coefficients: int = Field(200, ge=5, le=5_000)
     conditioned: bool = True
+    symmetric: bool = True
     memory: bool = False
     options: dict[str, Any] = Field(default_factory=dict)
 
@@ -77,8 +78,7 @@ class TargetConfig(Config):
     """The toy car on its ground, driving to one target after another."""
 
     task: str = "target"
-    generations: Count = 100
-    episodes: Count = 2
+    generations: Count = 90
     validation_episodes: Count = 16
     step_size: float = Field(0.3, gt=0, le=100)
 
@@ -187,9 +187,8 @@ class DriveConfig(Config):
 
     task: str = "drive"
     encoding: str = "dct"
+    population: int = Field(48, ge=4, le=10_000)
     generations: Count = 200
-    episodes: Count = 1
-    validation_episodes: Count = 2
     step_size: float = Field(0.4, gt=0, le=100)
 
     world: str = "pybullet"
@@ -212,7 +211,7 @@ class DriveConfig(Config):
         tracks = values.get("track", ["paper"])
         tracks = list(tracks) if isinstance(tracks, list | tuple) else [tracks]
         count = max(len(tracks), 1)
-        defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 2)}
+        defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 4)}
         if values.get("start_from"):
             defaults["step_size"] = 0.1
         if values.get("encoding") == "direct":

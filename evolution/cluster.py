@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. Only genomes, settings and scores travel, so no disk is shared."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
@@ -21,9 +22,20 @@ class Cluster(Workers):
             raise ValueError('--cluster needs Dask: pip install ".[cluster]"') from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address = address
+        connected: Future[distributed.Client] = Future()
+
+        def connect() -> None:
+            try:
+                client = distributed.Client(address, timeout=DEADLINE, set_as_default=False)
+                connected.set_result(client)
+            except Exception as error:
+                connected.set_exception(error)
+
+        # Dask's own timeout misses a port that accepts the connection and then says nothing.
+        threading.Thread(target=connect, daemon=True).start()
         try:
-            self._client = distributed.Client(address, timeout=DEADLINE, set_as_default=False)
-        except (OSError, ValueError):
+            self._client = connected.result(DEADLINE)
+        except Exception:
             raise ConnectionError(
                 f"no Dask scheduler answered at {address} within {DEADLINE} s"
             ) from None

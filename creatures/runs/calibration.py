@@ -12,9 +12,9 @@ from brains.conditioning import MAX_CONDITIONED, conditioning, gains
 from brains.direct import DirectElman
 from brains.small import SmallEncoding
 from brains.symmetry import Input, mirror_basis
-from creatures.config import Config, ForageConfig
+from creatures.config import Config
 from creatures.episodes import Stream, episode_numbers
-from creatures.eyes import RecurrentEye, SegmentedEye
+from creatures.eyes import CameraEye, RecurrentEye, SegmentedEye
 from creatures.policies.baselines import Nearest
 from creatures.tasks import Task
 from creatures.tasks.drive import DriveTask
@@ -30,42 +30,47 @@ def search_basis(config: Config, part: str) -> np.ndarray:
     """The `Coordinates.basis` for one part of the brain."""
     with arena(config) as anatomy:
         encoding, task = anatomy.encodings[part], anatomy.task
-        if isinstance(encoding, SmallEncoding) and config.conditioned:
-            mirror = _mirror(task, part, encoding)
-            if mirror and encoding.hidden % 2 == 0 and encoding.size <= MAX_CONDITIONED:
-                return mirror_basis(encoding, *mirror)
+        if (
+            config.conditioned
+            and isinstance(encoding, CompressedElman)
+            and (frames := _frames(task))
+        ):
+            return conditioning(encoding, np.concatenate(frames))
+        if config.symmetric and isinstance(encoding, SmallEncoding):
+            inputs = _inputs(task, part, encoding)
+            if inputs and encoding.hidden % 2 == 0 and encoding.size <= MAX_CONDITIONED:
+                return mirror_basis(encoding, inputs, _output_signs(config, part))
         if not isinstance(encoding, CompressedElman | DirectElman):
             return np.ones(encoding.size)
-        if isinstance(encoding, CompressedElman) and config.conditioned:
-            episodes = episode_numbers(Stream.CALIBRATION, _DRIVES, config.seed)
-            if isinstance(task, DriveTask):
-                return conditioning(encoding, np.concatenate([*_weave(task, episodes)]))
-            if isinstance(config, ForageConfig) and config.eye == "camera":
-                assert isinstance(task, ForageTask)
-                return conditioning(encoding, np.concatenate([*_forage(task, episodes)]))
         # The usual gain on inputs suits edge images, which are mostly black.
         return gains(encoding) if len(task.observation_shape) == 3 else gains(encoding, input=1.0)
 
 
-def _mirror(
-    task: Task, part: str, encoding: SmallEncoding
-) -> tuple[list[Input], tuple[int, int]] | None:
-    """What mirroring the world does to a small network's inputs and outputs, where it is known."""
-    accelerations, target = (1, -1), (-1, 1)
+def _output_signs(config: Config, part: str) -> tuple[int, ...]:
+    """-1 for each output that mirroring the world negates."""
+    places_target = part == "b2" and getattr(config, "b2_output", None) != "acceleration"
+    return (-1, 1) if places_target else (1, -1)
+
+
+def _inputs(task: Task, part: str, encoding: SmallEncoding) -> list[Input] | None:
+    """How a small network's inputs behave, where that is known."""
     if part == "b1":
-        return [
-            Input(0, sign=-1),
-            Input(1, centre=0.5, gain=2),
-            Input(2, centre=0.5, gain=2),
-        ], accelerations
+        return [Input(0, sign=-1), Input(1, centre=0.5, gain=2), Input(2, centre=0.5, gain=2)]
     if not (isinstance(task, ForageTask) and isinstance(task.eye, SegmentedEye | RecurrentEye)):
         return None
     if isinstance(task.eye, RecurrentEye) != encoding.sequence:
         return None
-    inputs, config = task.eye.inputs, task.config
-    if config.speed_input:
-        inputs = [*inputs, Input(len(inputs), centre=0.7, gain=2.0)]
-    return inputs, accelerations if config.b2_output == "acceleration" else target
+    speed = Input(len(task.eye.inputs), centre=0.7, gain=2.0)
+    return task.eye.inputs + [speed] * task.config.speed_input
+
+
+def _frames(task: Task) -> list[np.ndarray]:
+    """Batches of typical edge images, for our own tasks that see pixels."""
+    if isinstance(task, DriveTask):
+        return [*_weave(task, episode_numbers(Stream.CALIBRATION, _DRIVES, task.config.seed))]
+    if isinstance(task, ForageTask) and isinstance(task.eye, CameraEye):
+        return [*_forage(task, episode_numbers(Stream.CALIBRATION, _DRIVES, task.config.seed))]
+    return []
 
 
 def _weave(task: DriveTask, episodes: range) -> Iterator[np.ndarray]:

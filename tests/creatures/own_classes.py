@@ -1,0 +1,39 @@
+"""Classes as a user would write them, named in tests as `tests.creatures.own_classes:Class`."""
+
+import numpy as np
+
+
+class Compass:
+    """An eye: which way the nearest food lies."""
+
+    shape = (1,)
+
+    def __init__(self, config, terrain):
+        pass
+
+    def look(self, motion, food):
+        in_sight = np.arange(food.distance.shape[1]) < food.count[:, None]
+        nearest = np.where(in_sight, food.distance, np.inf).argmin(axis=1)
+        x, y = (food.position[np.arange(len(nearest)), nearest] - motion.position[:, :2]).T
+        return (np.sin(motion.heading - np.arctan2(y, x)) * (food.count > 0))[:, None]
+
+
+class Linear:
+    """An encoding: outputs straight from inputs."""
+
+    def __init__(self, input_shape, outputs, config):
+        self.shape = (outputs, int(np.prod(input_shape)))
+        self.size = outputs * self.shape[1]
+
+    def build(self, genomes):
+        weights = genomes.reshape(-1, *self.shape)
+        return lambda inputs, rows: np.tanh(
+            (weights[rows] * inputs.reshape(len(rows), 1, -1)).sum(2)
+        )
+
+
+class Fragile(Linear):
+    """An encoding whose networks give NaN where their first weight is positive."""
+
+    def build(self, genomes):
+        return super().build(np.where(genomes[:, :1] > 0, np.nan, genomes))

@@ -1,0 +1,124 @@
+"""The commands as separate processes: their output, and what signals and full disks do to them."""
+
+import csv
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+from scipy import stats
+
+import brains
+from creatures.evolve import run
+from tests.creatures.running import SMALL, command, logged, options, results, start, wait_until
+
+LONGER = SMALL | {"task": "forage", "generations": 40}
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    return results(run(LONGER | {"out": tmp_path_factory.mktemp("unbroken")}).folder)
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_ctrl_c_and_kill_9_lose_nothing_and_leave_no_worker(tmp_path, unbroken):
+    arguments = options(LONGER | {"workers": 2})
+    for rows, number in (0, signal.SIGKILL), (7, signal.SIGINT), (40, signal.SIGKILL):
+        process = start("creatures.evolve", "--out", tmp_path, *arguments, start_new_session=True)
+        wait_until(lambda: (tmp_path / "checkpoint.npz").exists() and len(logged(tmp_path)) >= rows)  # noqa: B023
+        family = psutil.Process(process.pid).children(recursive=True)
+        # A terminal sends Ctrl-C to the workers too.
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+        errors = process.communicate(timeout=60)[1]
+        wait_until(lambda: all(map(gone, family)), 20)  # noqa: B023
+        assert process.returncode != 0
+        assert "Traceback" not in errors
+        if number == signal.SIGINT:
+            assert len(family) >= 2
+            assert f"--resume --out {tmp_path}" in errors
+            assert brains.load(tmp_path / "champion.npz").arrays
+        arguments = ["--resume", "--workers", "2"]
+    status, output, _ = command("creatures.evolve", "--out", tmp_path, "--resume", "--workers", "1")
+    assert status == 0
+    assert results(tmp_path) == unbroken
+    for expected in "64 unseen episodes", "nearest (baseline)", f"creatures.view {tmp_path}":
+        assert expected in output
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_and_champion(tmp_path, unbroken):
+    def fill_disk():  # the checkpoint grows past this size after some generations
+        resource.setrlimit(resource.RLIMIT_FSIZE, (43_500, 43_500))
+
+    status, _, errors = command(
+        "creatures.evolve", "--out", tmp_path, *options(LONGER), preexec_fn=fill_disk
+    )
+    assert status == 1
+    assert errors.endswith("checkpoint.npz: File too large\n")
+    assert 0 < len(logged(tmp_path)) < 40
+    assert brains.load(tmp_path / "champion.npz").arrays
+    assert results(run({"out": tmp_path, "workers": 1}, resume=True).folder) == unbroken
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["creatures.evolve", "forage", "--limiter", "0"], "limiter = 0"),
+        (["creatures.evolve", "forage", "--config", "lost.toml"], "lost.toml: No such file"),
+        (["creatures.evolve", "--resume"], "needs --out"),
+        (["creatures.evaluate", "README.md"], "not a brain file"),
+        (["creatures.evaluate", "forager", "driver"], "score them separately"),
+        (["creatures.evaluate", "forager", "--episodes", "0"], "episodes must be from 1"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, cause):
+    status, output, errors = command(*arguments)
+    assert (status, output, errors.count("\n")) == (1, "", 1)
+    assert cause in errors
+
+
+@pytest.mark.parametrize("module", ["evolve", "evaluate", "view", "study"])
+def test_help_imports_nothing_heavy(module):
+    shown = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", f"creatures.{module}", "--help"],
+        capture_output=True, text=True, check=True,
+    )  # fmt: skip
+    imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
+    assert "Usage" in shown.stdout
+    assert "typer" in imported
+    assert not imported & {"numba", "pybullet", "panda3d", "matplotlib", "scipy", "cma"}
+
+
+def test_evaluate_prints_json_and_a_trace(tmp_path):
+    arguments = (
+        "forager",
+        "camera-forager",
+        "--episodes",
+        5,
+        "--layout",
+        "spiral",
+        "--set=seconds=8",
+    )
+    status, output, errors = command(
+        "creatures.evaluate", *arguments, "--json", "--trace", tmp_path / "trace.csv"
+    )
+    assert (status, errors) == (0, "")
+    report = json.loads(output)
+    assert report["baselines"].keys() == {"random", "nearest", "planner"}
+    assert report["mean"] == np.mean(report["scores"]) > report["baselines"]["random"]
+    interval = stats.t.interval(0.95, 4, report["mean"], stats.sem(report["scores"]))
+    assert report["interval"] == pytest.approx(interval)
+    rows = list(csv.DictReader((tmp_path / "trace.csv").read_text().splitlines()))
+    assert len(rows) == 2 * 5 * 161
+    final = [float(row["score"]) for row in rows if row["step"] == "160"]
+    assert final == report["scores"] + report["brains"][1]["scores"]

@@ -1,0 +1,114 @@
+import re
+import shlex
+
+import pytest
+import tomli_w
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.main import get_command
+
+from creatures import cli, evolve
+from creatures.config import CONFIGS
+from creatures.runs.provenance import command_for
+from creatures.settings import make_config, parse_assignments, preset_names, read_settings
+from tests.creatures.running import ROOT
+
+KEYS = sorted({key for kind in CONFIGS.values() for key in kind.model_fields})
+
+
+def from_file(tmp_path, text):
+    path = tmp_path / "run.toml"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return make_config(read_settings(path))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufefftask = "forage"\r\n\r\neye = "segmented"\r\nturn_rate = 2.5\r\n',
+        '# My run\nTask = "Forage"\nEYE = "Segmented"\nturn-rate = "2.5"\n',
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    clean = make_config({"task": "forage", "eye": "segmented", "turn_rate": 2.5})
+    assert from_file(tmp_path, text) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("limitter = 2", "unknown setting 'limitter': did you mean limiter?"),
+        ("sight = nan", "sight = nan: must be a finite number"),
+        ("population = -4", "population = -4: must be greater than or equal to 4"),
+        ("population = 1_000_000", "less than or equal to 10000"),
+        ("hidden = true", "hidden cannot be true"),
+        ("sight = 2,5", "not valid TOML"),
+        ("seed = 1\nSeed = 2", "seed is given twice"),
+        ('eye = "nose"', "eye = 'nose': must be recurrent, segmented, camera or a module:Class"),
+        ('layout = "lost.csv"', "a CSV file that exists"),
+        ('track = "paper"', "track is a setting of drive only"),
+        ('preset = "best"', "unknown preset 'best'"),
+        ("sight = 1", "sight must be greater than food_reach"),
+    ],
+)
+def test_bad_settings_name_the_cause(tmp_path, text, cause):
+    with pytest.raises(ValueError, match=re.escape(cause)):
+        from_file(tmp_path, f'task = "forage"\n{text}')
+
+
+def test_an_unknown_task_is_named_before_its_settings():
+    with pytest.raises(ValueError, match="task = 'forrage': must be target, forage, drive"):
+        make_config({"task": "forrage", "limiter": 2})
+
+
+def test_later_layers_win(tmp_path):
+    (tmp_path / "run.toml").write_text('preset = "paper"\npopulation = 8\nhidden = 3\nseed = 5')
+    options = {"task": "forage", "hidden": 4, "seed": 6, "limiter": None}
+    config = make_config(cli.gather_settings(options, ["seed=7"], tmp_path / "run.toml"))
+    assert (config.optimizer, config.population, config.hidden, config.seed) == ("ga", 8, 4, 7)
+
+
+def test_a_saved_configuration_needs_none_of_its_files(tmp_path):
+    (tmp_path / "food.csv").write_text("x,y\n1,2\n")
+    (tmp_path / "ring.toml").write_text("segments = [{left = 360, radius = 50}]")
+    texts = 'task = "forage"\nlayout = "food.csv"', 'task = "drive"\ntrack = ["ring.toml", "paper"]'
+    configs = [from_file(tmp_path, text) for text in texts]
+    for path in tmp_path.iterdir():
+        path.unlink()
+    assert [from_file(tmp_path, tomli_w.dumps(config.saved())) for config in configs] == configs
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"task": "forage", "eye": "camera", "look_every": 2, "seed": 3, "poison": 0.1},
+        {"task": "forage", "preset": "paper", "conditioned": True, "population": 8},
+        {"task": "drive", "track": ["oval", "random:2"], "encoding": "direct", "episodes": 1},
+        {"task": "my.tasks:Maze", "options": {"size": [2, 3], "name": "it's"}},
+        *({"preset": name} for name in preset_names() if name != "paper"),
+    ],
+)
+def test_the_recorded_command_gives_the_same_settings(settings):
+    config, app = make_config(settings), cli.new_app()
+    app.command()(evolve.main)
+    parsed = get_command(app).make_context("", shlex.split(command_for(config))[3:]).params
+    assignments = parsed.pop("assignments")
+    given = {key: value for key, value in parsed.items() if value not in (False, ())}
+    assert make_config(cli.gather_settings(given, assignments)) == config
+
+
+@given(
+    task=st.sampled_from(sorted(CONFIGS)),
+    key=st.sampled_from(KEYS),
+    text=st.text() | st.sampled_from(["nan", "-1", "1e400", "[]", "[[1]]", "{a=1}", "[{}]", "0"]),
+)
+def test_any_value_gives_a_configuration_or_one_line(task, key, text):
+    try:
+        assert make_config({"task": task} | parse_assignments([f"{key}={text}"])).population >= 4
+    except ValueError as error:
+        assert len(str(error).splitlines()) == 1
+
+
+def test_the_manual_explains_every_setting():
+    manual = (ROOT / "docs" / "configuration.md").read_text()
+    assert [key for key in KEYS if f"`{key}`" not in manual] == []

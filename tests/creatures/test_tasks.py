@@ -1,0 +1,165 @@
+from contextlib import closing
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from creatures.anatomy import Anatomy
+from creatures.episodes import Stream, episode_numbers, unseen_episodes
+from creatures.policies.hierarchy import move_target
+from creatures.policies.route import plan_route
+from creatures.settings import make_config
+from creatures.tasks import make_task
+from creatures.tasks.drive import race_fitness
+from creatures.tasks.target import score_targets
+from creatures.trials import play
+from worlds.drive import CarState
+
+TASKS = {
+    "target": {"task": "target", "target_speed": 1.0},
+    "forage": {"task": "forage", "limiter": 3, "speed_input": True, "memory": True, "poison": 0.2},
+    "hills": {"task": "forage", "eye": "segmented", "terrain": "hills", "b2_output": "change"},
+    "direct": {"task": "forage", "layout": "grid", "b2_output": "acceleration"},
+    "camera": {"task": "forage", "eye": "camera", "food": 3000},
+    "drive": {"task": "drive", "track": ["paper", "random:3"]},
+}
+
+
+def opened(**settings):
+    return closing(make_task(make_config(settings)))
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_result_depends_on_the_genome_and_the_episode_alone(name):
+    with opened(**TASKS[name], seconds=5) as task:
+        anatomy, rng = Anatomy(task.config, task), np.random.default_rng(1)
+        genomes = {part: rng.normal(size=(8, e.size)) for part, e in anatomy.encodings.items()}
+        episodes, paths = [5, 6, 5, 7, 8, 9, 10, 11], {}
+
+        def follow(rows, player):
+            def watch(task, heat):
+                for row, x, running in zip(heat, task.details()["x_m"], task.running, strict=True):
+                    paths.setdefault((len(rows), rows[row]), []).extend([x] * int(running))
+
+            return play(anatomy, player, [episodes[row] for row in rows], watch=watch).fitness
+
+        together = follow(range(8), genomes)
+        for row in (7, 2):
+            alone = follow([row], {part: genome[row] for part, genome in genomes.items()})
+            assert (alone[0], paths[1, row]) == (together[row], paths[8, row])
+        assert len({tuple(paths[8, row]) for row in range(8)}) > 3
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_observations_have_their_shape_change_and_share_no_memory(name):
+    with opened(**TASKS[name]) as task:
+        task.reset([2, 4])
+        first = task.observe()
+        kept = first.copy()
+        for _ in range(7):
+            task.step(np.array([[1.0, 0.1] if name != "drive" else [0, 0, 1.0]] * 2))
+        later = task.observe()
+    assert later.shape == (2, *task.observation_shape)
+    assert np.array_equal(first, kept)
+    assert not np.array_equal(later, first)
+
+
+def test_m_plus_p_along_a_path_worked_by_hand():
+    legs = np.array([[[3.0, 4.0], [0.0, 8.0], [6.0, 0.0]]])
+    target, leg_length = np.array([[3.0, 4.0]]), np.array([5.0])
+    reached, score = np.zeros(1, int), np.zeros(1)
+    path = [
+        ((-3, -4), -1),  # the wrong way
+        ((1.5, 2), 0.5),
+        ((4.5, 6), 0.5),  # an overshoot is not progress
+        ((3, 3.4), 0.88),  # just out of reach
+        ((3, 4), 1),  # the next target is (3, 12)
+        ((3, 10), 1.75),
+        ((3.4, 12), 2),  # within reach; the next is (9, 12), 5.6 m off
+        ((6.2, 12), 2.5),
+    ]
+    for point, expected in path:
+        position = np.array([[*point, 0.5]], float)
+        score_targets(position, 0.5, legs, 0 * legs, target, leg_length, reached, score)
+        assert score[0] == pytest.approx(expected)
+
+
+def test_targets_lie_3_to_8_m_off_on_each_axis_and_can_move():
+    with opened(task="target", target_speed=2) as task:
+        task.reset(range(60))
+        first = task.target.copy()
+        for _ in range(10):
+            task.step(np.zeros((60, 2)))
+    assert ((np.abs(first) >= 3) & (np.abs(first) <= 8)).all()
+    assert len({tuple(signs) for signs in np.sign(first)}) == 4
+    assert np.hypot(*(task.target - first).T) == pytest.approx(np.ones(60))
+
+
+def test_a_forager_eats_what_it_passes_within_2_m_once(tmp_path):
+    (tmp_path / "food.csv").write_text("x,y\n0,0\n10,1.9\n20,-1.9\n30,2.1\n-10,0\n")
+    with opened(task="forage", layout=str(tmp_path / "food.csv"), seconds=6) as task:
+        task.reset([0])
+        task.motion.heading[:] = 0
+        while task.running[0]:
+            task.step(np.array([[1.0, 0.0]]))
+    assert (task.score[0], task.steps_taken) == (2, 120)
+
+
+@pytest.mark.parametrize(
+    ("turn", "stretch", "expected"),
+    [(0, 0, (1 - np.pi / 2, 2.875)), (0.2, 0, (1.9, 2.875)), (0.2, 0.5, (1.9, 4.75))],
+)
+def test_b2_sets_or_changes_the_target(turn, stretch, expected):
+    bearing, distance = np.array([2.0]), np.array([5.0])
+    move_target(np.array([[0.5, -0.5]]), np.array([1.0]), turn, stretch, bearing, distance)
+    assert (bearing[0], distance[0]) == pytest.approx(expected)
+
+
+def test_the_planner_passes_over_a_near_food_for_a_rich_trail():
+    food = np.array([[-10.0, 0.0]] + [[15.0 + 5 * n, 0.0] for n in range(12)])
+    assert plan_route(np.zeros(2), 0.0, food) == 1
+    assert plan_route(np.zeros(2), 0.0, food[:1]) == 0
+
+
+def test_equations_1_and_2():
+    state = CarState.zeros(2)
+    state.distance[:], state.damage[:], state.top_speed[:] = (600, -3), 2000, 40
+    roughness, steps = np.full(2, 7.5), np.full(2, 125)
+    assert race_fitness(state, roughness, steps) == pytest.approx([620.8, 17.8])
+    assert race_fitness(state, roughness, steps, 300) == pytest.approx([620.8, -11])
+
+
+class Scripted:
+    """Stands where an `Anatomy` would, and drives by a rule on the step's number."""
+
+    def __init__(self, task, rule):
+        self.task, self.act = task, lambda: np.array([rule(task.steps_taken)], float)
+
+    def policy(self, genomes, blind):
+        return self
+
+
+def test_a_race_counts_for_the_worse_of_a_track_and_its_mirror():
+    with opened(task="drive", cut_short=False, start_jitter=0) as task:
+        outcome = play(Scripted(task, lambda step: [0.05, 0.05, 0.5]), {}, [0])
+    distances = [ending["distance_m"][0] for ending in outcome.endings]
+    assert [ending["mirror"][0] for ending in outcome.endings] == [False, True]
+    assert outcome.score[0] == min(distances) < max(distances) - 5
+    assert outcome.steps == 250
+
+
+def test_the_search_penalises_roughness_and_grass_and_drops_hopeless_races():
+    with opened(task="drive") as task:
+        parked = play(Scripted(task, lambda step: [(-1) ** step, -((-1) ** step), -1]), {}, [0])
+        assert parked.steps == 2 * 8
+        assert parked.fitness[0] == pytest.approx(-100 * 7 * 8 / (3 * 8), abs=0.01)
+        crashed = play(Scripted(task, lambda step: [0, 0, 1]), {}, [0])
+        assert crashed.steps < 2 * 30
+        assert crashed.fitness[0] < crashed.score[0] - 10
+
+
+def test_training_validation_and_test_episodes_never_meet():
+    ranges = [episode_numbers(stream, 100_000, seed) for stream in Stream for seed in range(50)]
+    ranges.sort(key=lambda numbers: numbers.start)
+    assert all(a.stop <= b.start for a, b in pairwise(ranges))
+    assert unseen_episodes(3, 7) == unseen_episodes(64, 7)[:3]

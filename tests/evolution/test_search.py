@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from evolution import CmaEs, GeneticAlgorithm, Search
+
+
+def search(objective, optimizer=CmaEs):
+    return Search(
+        optimizer(3, population=8, seed=0),
+        lambda genomes, episodes: (objective(genomes, np.array(episodes)), 7),
+        training=lambda generation: [generation, generation + 100],
+        validation=[-1],
+    )
+
+
+def bowl(genomes, episodes):
+    return -np.square(genomes - 1).sum(axis=1, keepdims=True) + 0 * episodes
+
+
+def test_it_finds_the_top_and_counts_its_work():
+    run = search(bowl)
+    generations = [run.step() for _ in range(60)]
+    assert run.champion == pytest.approx([1, 1, 1], abs=0.01)
+    assert [generation.number for generation in generations] == list(range(1, 61))
+    assert (generations[0].evaluations, generations[0].steps) == (8 * 2 + 2, 14)
+
+
+def test_the_champion_is_picked_by_validation_not_by_training():
+    run = search(lambda genomes, episodes: genomes[:, :1] * np.sign(episodes))
+    generations = [run.step() for _ in range(10)]
+    assert run.champion[0] < 1 < generations[-1].best_genome[0]
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("optimizer", [CmaEs, GeneticAlgorithm])
+def test_a_failed_genome_never_wins_and_is_counted(bad, optimizer):
+    run = search(
+        lambda z, episodes: np.where(z[:, :1] > 0, bad, z[:, :1] + 0 * episodes), optimizer
+    )
+    generations = [run.step() for _ in range(4)]
+    assert generations[0].failed > 0
+    assert all(g.best_genome[0] <= 0 and np.isfinite([g.best, g.mean]).all() for g in generations)
+    assert run.champion[0] <= 0
+
+
+def test_a_generation_of_failures_stops_the_search():
+    with pytest.raises(FloatingPointError, match="every genome"):
+        search(lambda genomes, episodes: bowl(genomes, episodes) * np.nan).step()

@@ -1,0 +1,28 @@
+"""The examples that need no TORCS. tests/torcs_bridge runs the others."""
+
+import re
+import subprocess
+import sys
+
+from tests.creatures.running import ROOT
+
+
+def example(name, folder, *arguments):
+    command = [sys.executable, ROOT / "examples" / name, *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_new_eye_learns_to_forage(tmp_path):
+    output = example("add_an_eye.py", tmp_path, "generations=4", "seconds=20", "workers=2")
+    assert float(re.search(r"eats (\S+) food", output)[1]) > 5
+    assert (tmp_path / "runs" / "forage-1" / "champion.npz").exists()
+
+
+def test_a_compressed_brain_balances_the_pole(tmp_path):
+    output = example("gymnasium_task.py", tmp_path, "workers=1")
+    assert int(re.search(r"balances for (\d+)", output)[1]) > 300
+
+
+def test_an_optimiser_works_on_a_plain_function(tmp_path):
+    misses = re.findall(r"(\S+) from the target", example("optimise_a_function.py", tmp_path))
+    assert [float(miss) < 0.05 for miss in misses] == [True] * 3
