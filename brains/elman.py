@@ -81,6 +81,8 @@ class ElmanNetworks:
     def _prepare(self, inputs: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
         """Contiguous images (k, height, width) and rows (k,), and room for the outputs."""
         images = np.ascontiguousarray(inputs, dtype=np.float32)
+        if images.ndim == 2:  # a plain vector of inputs is an image of one row
+            images = images[:, None]
         if images.shape != (len(rows), *self._image):
             raise ValueError(
                 f"inputs must have shape {(len(rows), *self._image)}, not {images.shape}"

@@ -1,7 +1,7 @@
 """Gymnasium environments, single and vector, over the tasks that evolution uses."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
@@ -16,6 +16,9 @@ from creatures.settings import make_config
 from creatures.tasks import make_task
 from creatures.tasks.drive import DriveTask
 from creatures.tasks.forage import ForageTask
+
+if TYPE_CHECKING:
+    from creatures.viewer import Display
 
 MAX_ENVS = 4096
 _RENDER_MODES = ["human", "rgb_array"]
@@ -41,7 +44,8 @@ class _Batch:
         self.task, self.fps = make_task(config), 1 / config.control_step
         if isinstance(self.task, DriveTask):
             self.task.mirror = mirror
-        self._render_mode, self._display, self._started = render_mode, None, False
+        self._render_mode, self._started = render_mode, False
+        self._display: Display | None = None
         self._pixels = len(self.task.observation_shape) == 3
         self.action_space = Box(-1, 1, (2,), np.float32)
         self.observation_space = self._space()

@@ -1,5 +1,6 @@
 """The eyes that feed B2: segmented, recurrent, camera, or a user's own."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -72,9 +73,15 @@ class CameraEye:
         self._camera.close()
 
 
+_OURS: dict[str, Callable[[ForageConfig, Terrain], Eye]] = {
+    "segmented": SegmentedEye,
+    "recurrent": RecurrentEye,
+    "camera": CameraEye,
+}
+
+
 def make_eye(config: ForageConfig, terrain: Terrain) -> Eye:
-    ours = {"segmented": SegmentedEye, "recurrent": RecurrentEye, "camera": CameraEye}
-    return (ours.get(config.eye) or user_class(config.eye))(config, terrain)
+    return (_OURS.get(config.eye) or user_class(config.eye))(config, terrain)
 
 
 def _scene(

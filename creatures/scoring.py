@@ -125,7 +125,7 @@ def evaluate(
             math.fsum(np.concatenate(off_road)) / sum(map(len, off_road)) if off_road else None,
         )
 
-    watching = watchers or [None] * len(creatures)
+    watching: Sequence[Watcher | None] = watchers or [None] * len(creatures)
     return Evaluation(
         _unit(config),
         [score(c.name, c.config, c.genomes, w) for c, w in zip(creatures, watching, strict=True)],

@@ -85,12 +85,11 @@ def draw_path(axes: Axes, creature: Creature) -> float:
             spots, names = np.array(list(targets.values())), ("next target", "targets reached")
             eaten, poisonous = np.arange(len(spots)) < len(spots) - 1, np.zeros(len(spots), bool)
     axes.plot(*np.transpose(points), color=_PATH, linewidth=1.2, label="path")
-    axes.scatter(*spots[~eaten & ~poisonous].T, s=9, color=_FOOD, label=names[0])
-    axes.scatter(
-        *spots[eaten].T, s=26, facecolor="white", edgecolor=_FOOD, label=names[1], zorder=3
-    )
+    (x, y), left = spots.T, ~eaten & ~poisonous
+    axes.scatter(x[left], y[left], s=9, color=_FOOD, label=names[0])
+    axes.scatter(x[eaten], y[eaten], 26, "white", edgecolor=_FOOD, label=names[1], zorder=3)
     if poisonous.any():
-        axes.scatter(*spots[poisonous].T, s=16, color=_POISON, marker="x", label="poison", zorder=4)
+        axes.scatter(x[poisonous], y[poisonous], 16, _POISON, marker="x", label="poison", zorder=4)
     axes.scatter(0, 0, s=90, marker="*", color="#15803d", label="start", zorder=5)
     axes.set_aspect("equal", adjustable="datalim")
     return float(score)

@@ -198,7 +198,7 @@ def test_the_direct_encoding_is_saved_by_the_clock(tmp_path):
 
 def test_a_short_default_run_learns_to_forage(tmp_path):
     result = run(
-        {"task": "forage", "generations": 12, "seconds": 30, "out": tmp_path, "workers": 1}
+        {"task": "forage", "generations": 25, "seconds": 20, "out": tmp_path, "workers": 1}
     )
     baselines = {baseline.name: baseline.mean for baseline in result.evaluation.baselines}
     assert result.evaluation.brains[0].mean > 0.7 * baselines["nearest"] > 4 * baselines["random"]
