@@ -188,7 +188,7 @@ class DriveConfig(Config):
     task: str = "drive"
     encoding: str = "dct"
     population: int = Field(48, ge=4, le=10_000)
-    generations: Count = 200
+    generations: Count = 150
     step_size: float = Field(0.4, gt=0, le=100)
 
     world: str = "pybullet"

@@ -4,6 +4,7 @@ Without this, drivers never get past full throttle into the first barrier.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,13 @@ from creatures.tasks.forage import ForageTask
 from creatures.trials import arena
 from creatures.vision import edges
 
+# Small biases and recurrent weights, which mostly add a random pull to the steering.
+_GAINS: dict[str, Any] = {
+    "recurrent": 0.1,
+    "hidden_bias": 0.02,
+    "output": 0.35,
+    "output_bias": 0.15,
+}
 _DRIVES = 4
 _FRAMES = 125  # of each drive
 
@@ -35,7 +43,7 @@ def search_basis(config: Config, part: str) -> np.ndarray:
             and isinstance(encoding, CompressedElman)
             and (frames := _frames(task))
         ):
-            return conditioning(encoding, np.concatenate(frames))
+            return conditioning(encoding, np.concatenate(frames), **_GAINS)
         if config.symmetric and isinstance(encoding, SmallEncoding):
             inputs = _inputs(task, part, encoding)
             if inputs and encoding.hidden % 2 == 0 and encoding.size <= MAX_CONDITIONED:
