@@ -27,6 +27,14 @@ def _one_of(value: str, *names: str) -> str:
     return value
 
 
+def _implied_eye(values: dict[str, Any]) -> str:
+    """A setting that only one eye has would otherwise do nothing."""
+    if values.keys() & {"segments", "segment_counts", "segment_angles"}:
+        return "segmented"
+    pixels = values.keys() & {"coefficients", "image_size"}
+    return "camera" if pixels or values.get("encoding") in ("dct", "direct") else "recurrent"
+
+
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -79,6 +87,7 @@ class TargetConfig(Config):
 
     task: str = "target"
     generations: Count = 90
+    episodes: Count = 4
     validation_episodes: Count = 16
     step_size: float = Field(0.3, gt=0, le=100)
 
@@ -146,8 +155,8 @@ class ForageConfig(TargetConfig):
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_eye(cls, values: dict[str, Any]) -> dict[str, Any]:
-        eye = str(values.get("eye", "recurrent"))
-        defaults = _EYE_DEFAULTS.get(eye, {"encoding": "feedforward"})
+        eye = str(values.get("eye", _implied_eye(values)))
+        defaults = {"eye": eye} | _EYE_DEFAULTS.get(eye, {"encoding": "feedforward"})
         if values.get("encoding") == "direct":
             defaults = defaults | _DIRECT_DEFAULTS
         return {"colour_input": bool(values.get("poison"))} | defaults | values

@@ -46,7 +46,7 @@ def validate(values: Mapping[str, Any]) -> Config:
     except ValidationError as errors:
         error = errors.errors()[0]
         cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
-        if not error["loc"] or str(error["input"]) in cause.partition(": ")[0][9:]:
+        if error["type"] == "value_error" and not cause.startswith("must"):  # a whole message
             raise ValueError(cause) from None
         raise ValueError(f"{error['loc'][0]} = {reprlib.repr(error['input'])}: {cause}") from None
 

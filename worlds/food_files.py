@@ -52,7 +52,7 @@ def _coordinate_cells(lines: list[str]) -> tuple[str, list[_Cell]]:
     for fields in rows:
         line = header_line + rows.line_num
         row = [field.strip().replace("−", "-") for field in fields]
-        if not any(row) or row[0].startswith("#"):
+        if not any(row) or row[0].startswith("# "):
             continue
         if any(row[len(names) :]):
             raise ValueError(f"line {line} has more values than the header has columns")

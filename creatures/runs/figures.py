@@ -47,7 +47,7 @@ def learning_curves(log: Sequence[LogRow]) -> Figure:
             axes.set_ylim(bottom=max(axes.get_ylim()[0], -top / 4), top=1.08 * top)
         axes.locator_params(axis="x", integer=True)
         axes.grid(alpha=0.25)
-    panels[-1].legend(loc="lower right")
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
@@ -117,7 +117,7 @@ def weight_matrices(creature: Creature) -> Figure | None:
             shown, cmap=_WEIGHTS, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
         )
         size = " × ".join(map(str, weights.shape))
-        axes.set(title=f"{name.replace('_', ' ')}, {size}", xticks=[], yticks=[])
+        axes.set(title=f"{name.replace('_', ' ')}\n{size}", xticks=[], yticks=[])
         figure.colorbar(image, ax=axes)
     return figure
 

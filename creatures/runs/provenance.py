@@ -12,7 +12,7 @@ _OPTIONS = {
     "seed", "preset", "start_from", "optimizer", "population", "generations", "eye", "segments",
     "limiter", "hidden", "layout", "terrain", "track", "encoding", "coefficients",
 }  # fmt: skip
-_SET_DEFAULTS = ("preset", "eye", "track", "start_from", "encoding")  # of other settings
+_SET_DEFAULTS = ("preset", "track", "start_from", "encoding")  # of other settings
 
 
 def brain_settings(config: Config) -> dict[str, Any]:
@@ -27,6 +27,8 @@ def command_for(config: Config) -> str:
     """A command that makes this run again."""
     settings = brain_settings(config)
     given = {"task": config.task, "seed": config.seed}
+    if "eye" in settings:
+        given["eye"] = settings["eye"]
     for key in _SET_DEFAULTS:
         if settings.get(key) != make_config(given).saved().get(key):
             given[key] = settings[key]

@@ -61,6 +61,14 @@ def test_an_unknown_task_is_named_before_its_settings():
         make_config({"task": "forrage", "limiter": 2})
 
 
+def test_a_setting_of_one_eye_chooses_that_eye():
+    eyes = [
+        make_config({"task": "forage", key: 9}).eye
+        for key in ("segments", "coefficients", "limiter")
+    ]
+    assert eyes == ["segmented", "camera", "recurrent"]
+
+
 def test_later_layers_win(tmp_path):
     (tmp_path / "run.toml").write_text('preset = "paper"\npopulation = 8\nhidden = 3\nseed = 5')
     options = {"task": "forage", "hidden": 4, "seed": 6, "limiter": None}

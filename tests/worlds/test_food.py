@@ -75,6 +75,7 @@ def test_files_as_people_save_them(tmp_path, text):
         ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
         ("x,y\n\n", "no food"),
         ("x,y\n1,nan\n", "line 2: 'nan' is not a number"),
+        ("x,y\n1,2\n#N/A,3\n", "line 3: '#N/A' is not a number"),
         ("x,y\n1,2\n3\n", "line 3 lacks"),
         ("x,y\n1,5,2,5\n", "more values"),
         ("x,y,x\n1,2,3\n", "twice"),
