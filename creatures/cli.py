@@ -1,5 +1,7 @@
 """What the commands share: their options, and how they fail. Nothing heavy is imported here."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable, Mapping
@@ -88,6 +90,9 @@ def run_command(command: Callable[..., None] | typer.Typer, name: str) -> None:
 
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
+    # The libraries' objects live to the end, and searching them for garbage is half a second lost.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name=f"python -m {name}")
     except Exception as error:

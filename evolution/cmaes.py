@@ -1,5 +1,6 @@
 """CMA-ES (Hansen, "The CMA Evolution Strategy: A Tutorial", 2016), from the `cma` package."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -110,10 +111,7 @@ class CmaEs:
 
     def _begin(self, mean: np.ndarray, step_size: float) -> None:
         """Start from a round Gaussian."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about plotting, which is not used
-            import cma
-
+        cma = _import_cma()
         self._beginning = {
             "first_mean": np.array(mean),
             "first_step_size": np.array([step_size]),
@@ -145,3 +143,18 @@ class CmaEs:
         widest = WIDEST * self._step_size
         if self._strategy.sm.condition_number > MAX_CONDITION or not narrowest < spread < widest:
             self._begin(mean, min(max(spread, 1e3 * narrowest), self._step_size))
+
+
+def _import_cma() -> Any:
+    """Without its optional imports, which serve its plots and surrogates and take half a second."""
+    optional = {"matplotlib", "scipy.stats"}
+    hidden = set() if "cma" in sys.modules else optional - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None fails an import
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # that it cannot plot
+            import cma
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    return cma

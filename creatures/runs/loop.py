@@ -56,8 +56,10 @@ class Run:
 
     def _evolve(self, stage: Stage, progress: Progress | None) -> Brain:
         checkpoint, folder = self._checkpoint, self._folder
+        # A job for each worker, so that they all load their libraries and worlds at the same time.
+        capacity, *_ = self._workers.map(_capacity, [(stage.config,)] * self._workers.count)
         blueprint = self._blueprint(stage)
-        search = self._search(stage, blueprint)
+        search = self._search(stage, blueprint, capacity)
         settings = brain_settings(stage.config)
 
         def brain(z: np.ndarray) -> Brain:
@@ -110,9 +112,8 @@ class Run:
         frozen = {part: g for part, g in checkpoint.inherited.items() if part not in evolving}
         return Blueprint(stage.config, evolving, frozen)
 
-    def _search(self, stage: Stage, blueprint: Blueprint) -> Search:
+    def _search(self, stage: Stage, blueprint: Blueprint, capacity: int) -> Search:
         config, number = stage.config, self._checkpoint.stage
-        (capacity,) = self._workers.map(_capacity, [(config,)])
         return Search(
             make_optimizer(stage, number, blueprint.size),
             partial(score_population, self._workers, blueprint, capacity),

@@ -72,7 +72,8 @@ def score_targets(
         )
         if left <= reach:
             reached[k] += 1
-            target[k] += legs[k, reached[k] % legs.shape[1]]
+            for axis in range(2):
+                target[k, axis] += legs[k, reached[k] % legs.shape[1], axis]
             left = math.hypot(target[k, 0] - position[k, 0], target[k, 1] - position[k, 1])
             leg_length[k] = left
         score[k] = reached[k] + (1 - left / leg_length[k])

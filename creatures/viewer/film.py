@@ -17,6 +17,7 @@ from creatures.viewer.panel import Panel
 from creatures.viewer.readout import read_brain
 from creatures.viewer.stage import Stage
 from creatures.viewer.tracker import Tracker
+from worlds.jit import kernel
 from worlds.render.engine import LARGEST_SIDE
 from worlds.video import Recorder
 
@@ -81,8 +82,7 @@ class Film:
         samples = 2 if smooth and 2 * max(size) <= LARGEST_SIDE else 1
         larger = samples * size[0], samples * size[1]
         scene = self._stage.draw(self._tracker, larger, self.camera, self.overlays)
-        picture = Image.fromarray(scene)
-        picture = picture.reduce(samples) if samples > 1 else picture
+        picture = Image.fromarray(_halved(scene) if samples > 1 else scene)
         panel, playback = Panel(picture), self.playback
         if self.panel:
             panel.score(self.moment, "you" if self.driver else Path(playback.creature.name).name)
@@ -124,3 +124,19 @@ class Film:
         self.playback.step(self.driver() if self.driver else None)
         self._earlier = self._latest
         self._latest = moment_of(self.playback.task, 0, self.playback.policy)
+
+
+@kernel
+def _halved(image: np.ndarray) -> np.ndarray:
+    """The mean of each 2 × 2 block of an RGB image. Pillow would copy the large image first."""
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    small = np.empty((height, width, 3), np.uint8)
+    sources, targets = image.reshape(2 * height, 6 * width), small.reshape(height, 3 * width)
+    for row in range(height):
+        upper, lower, target = sources[2 * row], sources[2 * row + 1], targets[row]
+        for column in range(width):
+            for channel in range(3):
+                left = 6 * column + channel
+                total = upper[left] + upper[left + 3] + lower[left] + lower[left + 3]
+                target[3 * column + channel] = (total + 2) // 4
+    return small

@@ -1,50 +1,20 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
-import json
 import socket
-import subprocess
-from contextlib import contextmanager
 
 import pytest
 
+from benchmarks.loopback import dask
 from creatures.evolve import run
 from evolution import cluster, open_workers
-from tests.creatures.running import SMALL, results, start, wait_until
-
-
-@contextmanager
-def dask(folder, workers):
-    """The scheduler's address, and its workers, whose folder is not the run's."""
-    folder.mkdir()
-    record, processes = folder / "scheduler.json", []
-
-    def launch(*arguments):
-        local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        processes.append(start("dask", *arguments, *local, cwd=folder, **quiet))
-
-    try:
-        launch("scheduler", "--port", 0, "--scheduler-file", record)
-        wait_until(lambda: record.exists() and record.read_text().endswith("}"))
-        address = json.loads(record.read_text())["address"]
-        for _ in range(workers):
-            launch("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", folder)
-        yield address, processes
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+from tests.creatures.running import SMALL, results
 
 
 def test_a_cluster_run_equals_the_local_one_though_a_worker_is_killed(tmp_path):
-    from distributed import Client
-
     (tmp_path / "food.csv").write_text("x,y\n5,5\n-9,3\n4,-12\n")
     settings = SMALL | {"task": "forage", "layout": str(tmp_path / "food.csv"), "generations": 6}
     local = run(settings | {"out": tmp_path / "local"})
     with dask(tmp_path / "dask", 2) as (address, (_, victim, _)):
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=60)
 
         def sabotage(folder, row, length):
             (tmp_path / "food.csv").unlink(missing_ok=True)
