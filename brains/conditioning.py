@@ -4,8 +4,11 @@ They change only the search's coordinates: what comes out is a plain genome of i
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from brains.compressed import CompressedElman
 from brains.dct import cosines
@@ -14,6 +17,15 @@ from brains.direct import DirectElman
 MAX_CONDITIONED = 5_000  # coefficients: the matrix holds their number squared
 PAPER_CHROMOSOME = 50  # the length for which the gains were chosen
 FAINTEST = 1e-3  # a projection that varies less than this share of the liveliest is only noise
+DECAY = 0.6  # of a gain, for each step in frequency over the units past the first
+STEADINESS = 4  # the power of its share of signal by which a mix of projections is weighed
+
+
+class Output(NamedTuple):
+    """One thing that a network controls."""
+
+    direction: Sequence[float]  # how the outputs move for it
+    sign: int  # -1 if mirroring the image should negate it
 
 
 def gains(
@@ -53,45 +65,114 @@ def gains(
 def conditioning(
     encoding: CompressedElman,
     frames: np.ndarray,
+    later: np.ndarray,
+    mirrored: Sequence[Output] = (),
     *,
     spread: float = 0.25,
-    whiten: bool = False,
-    ridge: float = 0.05,
     **other_gains: float,
 ) -> np.ndarray:
-    """The (size, size) matrix M of `coefficients = z @ M`, fitted to inputs (F, height, width).
+    """The matrix M of `coefficients = z @ M`, from images (F, height, width) and each a bit later.
 
-    Each input number of z then weighs a projection of the image that has mean zero and standard
-    deviation `spread` over the frames; the mean is taken off through the hidden biases. With
-    `whiten`, the projections that feed one pattern of units are decorrelated too, with `ridge`
-    added to their correlations' diagonal. `other_gains` are those of `gains`, but for `input`.
+    The input numbers of z weigh uncorrelated mixes of the image's projections, centred through the
+    hidden biases. A steady mix has standard deviation `spread`, and one that flickers has less.
+    Given the `mirrored` outputs, M has rows only for networks that treat left and right alike,
+    unless the coefficients are too few for one. `other_gains` are those of `gains`.
     """
     if encoding.size > MAX_CONDITIONED:
         raise ValueError(
             f"conditioning takes up to {MAX_CONDITIONED:,} coefficients, not {encoding.size:,}"
         )
-    if not ridge > 0:
-        raise ValueError(f"ridge must be positive, not {ridge}")
     projections = _projections(encoding, np.asarray(frames))
-    means, deviations = projections.mean(axis=0), projections.std(axis=0)
-    if not deviations.max() > 1e-9 * np.abs(means).max():
+    changes = (_projections(encoding, np.asarray(later)) - projections) / math.sqrt(2)
+    liveliest = projections.std(axis=0).max()
+    if not liveliest > 1e-9 * np.abs(projections).max():
         raise ValueError("the frames are blank or all alike: record them while the view changes")
-    deviations = np.maximum(deviations, FAINTEST * deviations.max())
 
     # The root of the pixel count turns a gain on averaged pixels into one on projections.
     input_gain = spread * math.sqrt(math.prod(encoding.image))
-    matrix = np.diag(gains(encoding, input=input_gain, **other_gains))
-    unit_patterns = encoding.cells["input"][:, :2]
-    for pattern in np.unique(unit_patterns, axis=0):
-        genes = np.flatnonzero((unit_patterns == pattern).all(axis=1))
-        standard = (projections[:, genes] - means[genes]) / deviations[genes]
-        mixing = _whitening(standard, ridge) if whiten else np.eye(len(genes))
-        block = matrix[genes[0], genes[0]] * mixing / deviations[genes]
-        matrix[np.ix_(genes, genes)] = block
+    matrix = np.diag(gains(encoding, input=input_gain, **other_gains) * _decays(encoding))
+    cells = encoding.cells["input"]
+    kinds = np.column_stack([cells[:, :2], cells[:, 3] % 2])  # the units, and the image's parity
+    for kind in np.unique(kinds, axis=0):
+        genes = np.flatnonzero((kinds == kind).all(axis=1))
+        mixes = _steady_mixes(projections[:, genes], changes[:, genes], FAINTEST * liveliest)
+        block = matrix[np.ix_(genes, genes)] = matrix[genes[0], genes[0]] * mixes
         # Odd shapes can leave a pattern of units without a bias coefficient, and so uncentred.
-        for bias in np.flatnonzero((encoding.cells["hidden_bias"] == pattern).all(axis=1)):
-            matrix[genes, encoding.chromosomes["hidden_bias"].start + bias] = -block @ means[genes]
-    return matrix
+        for bias in _genes(encoding, "hidden_bias", kind[:2]):
+            matrix[genes, bias] = -block @ projections[:, genes].mean(axis=0)
+    return _symmetric_rows(encoding, matrix, mirrored) if mirrored else matrix
+
+
+def _steady_mixes(projections: np.ndarray, changes: np.ndarray, floor: float) -> np.ndarray:
+    """Slow feature analysis: rows that mix the columns of (F, n), weighed by their steadiness.
+
+    With half of the image sky, the projections are nearly alike, and what tells the near road from
+    the flickering horizon lies in their small differences.
+    """
+    from scipy.linalg import eigh
+
+    centred, ridge = projections - projections.mean(axis=0), floor**2 * np.eye(changes.shape[1])
+    noise, total = (np.einsum("fi,fj->ij", x, x) / len(x) + ridge for x in (changes, centred))
+    noise_shares, mixes = eigh(noise, total)
+    return mixes.T * np.maximum(1 - noise_shares, 0.5)[:, None] ** STEADINESS
+
+
+def _symmetric_rows(
+    encoding: CompressedElman, matrix: np.ndarray, outputs: Sequence[Output]
+) -> np.ndarray:
+    """Where mirroring the image mirrors the grid of units and negates them.
+
+    A pattern of units with an even frequency across then changes sign with the image, so it takes
+    the image's odd patterns and no bias, and it feeds the outputs that change sign.
+    """
+    inputs, recurrent, bias, *_ = encoding.cells.values()
+    seeing = (inputs[:, 1] + inputs[:, 3]) % 2 == 1
+    lit = [tuple(pattern) for pattern in np.unique(inputs[seeing, :2], axis=0).tolist()]
+    genes = np.flatnonzero(seeing).tolist()
+    for gene, cell in enumerate(recurrent.tolist(), encoding.chromosomes["recurrent"].start):
+        if tuple(cell[:2]) in lit and tuple(cell[2:]) in lit and cell[1] % 2 == cell[3] % 2:
+            genes.append(gene)
+    for gene, cell in enumerate(bias.tolist(), encoding.chromosomes["hidden_bias"].start):
+        if tuple(cell) in lit and cell[1] % 2:
+            genes.append(gene)
+
+    rows, spectrum = list(matrix[genes]), cosines(encoding.outputs, encoding.outputs)
+    for direction, sign in outputs:
+        sources = [
+            [gene for n in range(len(spectrum)) for gene in _genes(encoding, "output", (n, *cell))]
+            for cell in lit
+            if (-1) ** cell[1] == -sign
+        ]
+        sources = [each for each in sources if len(each) == len(spectrum)]
+        constant = list(range(encoding.chromosomes["output_bias"].start, encoding.size))
+        if not sources or len(constant) < len(spectrum):
+            return matrix
+        rows += [spectrum @ direction @ matrix[each] for each in sources + [constant] * (sign > 0)]
+    return np.array(rows)
+
+
+def _genes(encoding: CompressedElman, name: str, cell: ArrayLike) -> np.ndarray:
+    """The place in the genome of an array's coefficient, if it has that one: (0 or 1,)."""
+    matches = (encoding.cells[name] == cell).all(axis=1)
+    return encoding.chromosomes[name].start + np.flatnonzero(matches)
+
+
+def _decays(encoding: CompressedElman) -> np.ndarray:
+    """Less for finer patterns of units, which the fewest input coefficients reach: (size,)."""
+    inputs, recurrent, bias, output, output_bias = encoding.cells.values()
+
+    def steps(patterns: np.ndarray) -> np.ndarray:
+        return np.maximum(patterns.sum(axis=1) - 1, 0)
+
+    return DECAY ** np.concatenate(
+        [
+            steps(inputs[:, :2]),
+            steps(recurrent[:, :2]) + steps(recurrent[:, 2:]),
+            steps(bias),
+            steps(output[:, 1:]),
+            np.zeros(len(output_bias)),
+        ]
+    )
 
 
 def _projections(encoding: CompressedElman, frames: np.ndarray) -> np.ndarray:
@@ -107,12 +188,3 @@ def _projections(encoding: CompressedElman, frames: np.ndarray) -> np.ndarray:
     # Unlike BLAS, einsum rounds the same way with any number of threads.
     half = np.einsum("fyx,vx->fyv", frames, cosines(across.max() + 1, width))
     return np.einsum("uy,fyv->fuv", cosines(down.max() + 1, height), half)[:, down, across]
-
-
-def _whitening(standard: np.ndarray, ridge: float) -> np.ndarray:
-    """Rows that mix standardised columns (F, n) into nearly uncorrelated ones of unit variance."""
-    correlations = np.einsum("fi,fj->ij", standard, standard) / len(standard)
-    variances, axes = np.linalg.eigh(correlations)
-    mixing = np.einsum("ik,jk->ij", axes / np.sqrt(np.maximum(variances, 0) + ridge), axes)
-    deviations = np.einsum("fj,ij->fi", standard, mixing).std(axis=0)
-    return mixing / np.maximum(deviations, math.sqrt(ridge))[:, None]

@@ -11,6 +11,8 @@ import numpy as np
 
 from brains.small import SmallEncoding
 
+_SCORE_GAIN = 10.0  # a softmax only chooses between items whose scores differ by several
+
 
 class Input(NamedTuple):
     """How one input of a network behaves."""
@@ -26,12 +28,13 @@ def mirror_basis(
 ) -> np.ndarray:
     """The (size / 2, size) matrix M of `genome = z @ M`, for an even number of hidden units."""
     hidden, half = encoding.hidden, encoding.hidden // 2
-    features, _, recurrent, outputs = encoding.rows
-    constant, first_output = features, features + 1 + recurrent
+    features, _, recurrent, scores, outputs = encoding.rows
+    constant, score = features, features + 1 + recurrent
     # For each row of weights: its twin row, and the sign that the twin takes.
     twins = [(each.twin, each.sign) for each in inputs] + [(constant, 1)]
     twins += [(constant + 1 + (unit + half) % hidden, 1) for unit in range(recurrent)]
-    twins += [(first_output + output, output_signs[output]) for output in range(outputs)]
+    twins += [(score, 1)] * scores
+    twins += [(score + scores + output, output_signs[output]) for output in range(outputs)]
 
     basis = np.zeros((len(twins), half, len(twins), hidden))
     units = np.arange(half)
@@ -41,4 +44,5 @@ def mirror_basis(
         basis[row, units, twin, units + half] = sign * gain
         basis[row, units, constant, units] -= gain * centre
         basis[row, units, constant, units + half] -= gain * centre
+    basis[score : score + scores] *= _SCORE_GAIN
     return basis.reshape(encoding.size // 2, encoding.size)

@@ -9,7 +9,7 @@ from brains import Encoding
 from brains.compressed import CompressedElman
 from brains.direct import DirectElman
 from brains.small import SmallEncoding
-from creatures.config import Config, ForageConfig, TargetConfig
+from creatures.config import LIST_ENCODINGS, Config, ForageConfig, TargetConfig
 from creatures.policies.base import Policy, Reflex
 from creatures.policies.hierarchy import Hierarchy, Seeing
 from creatures.senses import B1_INPUTS
@@ -74,13 +74,16 @@ class Anatomy:
 
 
 def _encoding(config: Config, shape: tuple[int, ...], outputs: int) -> Encoding:
-    if config.encoding in ("feedforward", "recurrent"):
-        sequence = config.encoding == "recurrent"
+    if config.encoding in ("feedforward", *LIST_ENCODINGS):
+        sequence = config.encoding in LIST_ENCODINGS
         if sequence and len(shape) != 2:
-            raise ValueError("the recurrent encoding needs observations that are a list of items")
+            raise ValueError(f"the {config.encoding} encoding needs a list of items to observe")
         return _within_limit(
-            SmallEncoding(shape, config.hidden, outputs, sequence=sequence, memory=config.memory)
-        )
+            SmallEncoding(
+                shape, config.hidden, outputs,
+                sequence=sequence, memory=config.memory, attention=config.encoding == "attention",
+            )
+        )  # fmt: skip
     if config.encoding in ("dct", "direct"):
         if len(shape) > 2:
             raise ValueError(f"the {config.encoding} encoding takes a vector, an image or RGB frames")

@@ -28,11 +28,14 @@ def _one_of(value: str, *names: str) -> str:
 
 
 def _implied_eye(values: dict[str, Any]) -> str:
-    """A setting that only one eye has would otherwise do nothing."""
+    """The eye that the other settings are meant for."""
     if values.keys() & {"segments", "segment_counts", "segment_angles"}:
         return "segmented"
     pixels = values.keys() & {"coefficients", "image_size"}
-    return "camera" if pixels or values.get("encoding") in ("dct", "direct") else "recurrent"
+    if pixels or values.get("encoding") in ("dct", "direct"):
+        return "camera"
+    listed = "limiter" in values or values.get("encoding") == "recurrent"
+    return "recurrent" if listed else "attentive"
 
 
 class _Frozen(BaseModel):
@@ -53,6 +56,7 @@ class Config(_Frozen):
     earlier_generations: Count | None = None
     episodes: Count = 2
     validation_episodes: Count = 8
+    validate_every: Count = 1
     step_size: float = Field(0.5, gt=0, le=100)
 
     encoding: str = "feedforward"
@@ -75,7 +79,7 @@ class Config(_Frozen):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, value: str) -> str:
-        return _one_of(value, "feedforward", "recurrent", "dct", "direct")
+        return _one_of(value, "feedforward", "recurrent", "attention", "dct", "direct")
 
     def saved(self) -> dict[str, Any]:
         """The settings that decide a run's result, as plain data."""
@@ -186,8 +190,8 @@ class ForageConfig(TargetConfig):
             raise ValueError("the camera eye gives pixels only, so it takes no speed_input")
         if self.b2_output == "acceleration" and self.together != "never":
             raise ValueError("with b2_output = acceleration there is no B1 to evolve together")
-        if self.encoding == "recurrent" and self.eye in ("segmented", "camera"):
-            raise ValueError(f"the {self.eye} eye gives no list of food to recur over")
+        if self.encoding in LIST_ENCODINGS and self.eye in ("segmented", "camera"):
+            raise ValueError(f"the {self.eye} eye gives no list of food for that encoding")
         return self
 
 
@@ -197,8 +201,8 @@ class DriveConfig(Config):
     task: str = "drive"
     encoding: str = "dct"
     population: int = Field(48, ge=4, le=10_000)
-    generations: Count = 150
-    step_size: float = Field(0.4, gt=0, le=100)
+    generations: Count = 240
+    step_size: float = Field(0.5, gt=0, le=100)
 
     world: str = "pybullet"
     track: tuple[str | dict[str, Any], ...] = Field(("paper",), min_length=1, max_length=1000)
@@ -206,7 +210,8 @@ class DriveConfig(Config):
     control_step: float = Field(0.2, ge=0.02, le=1)
     image_size: int = Field(64, ge=8, le=640)
     start_jitter: float = Field(1.0, ge=0, le=2)
-    off_road_penalty: float = Field(20.0, ge=0, le=10_000)
+    off_road_penalty: float = Field(50.0, ge=0, le=10_000)
+    roughness_penalty: float = Field(300.0, ge=0, le=10_000)
     speed_bonus_from: float = Field(300.0, ge=0)
     cut_short: bool = True
 
@@ -220,7 +225,7 @@ class DriveConfig(Config):
         tracks = values.get("track", ["paper"])
         tracks = list(tracks) if isinstance(tracks, list | tuple) else [tracks]
         count = max(len(tracks), 1)
-        defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 4)}
+        defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 6)}
         if values.get("start_from"):
             defaults["step_size"] = 0.1
         if values.get("encoding") == "direct":
@@ -255,6 +260,7 @@ class DriveConfig(Config):
 
 
 LAYOUTS = ("uniform", "circles", "grid", "spiral")
+LIST_EYES, LIST_ENCODINGS = ("attentive", "recurrent"), ("attention", "recurrent")
 CONFIGS: dict[str, type[Config]] = {
     "target": TargetConfig,
     "forage": ForageConfig,
@@ -262,6 +268,7 @@ CONFIGS: dict[str, type[Config]] = {
 }
 _DIRECT_DEFAULTS: dict[str, Any] = {"optimizer": "cosyne"}
 _EYE_DEFAULTS: dict[str, dict[str, Any]] = {
+    "attentive": {"encoding": "attention", "limiter": 5, "speed_input": True},
     "recurrent": {},
     "segmented": {"encoding": "feedforward", "b2_output": "turn"},
     "camera": {"encoding": "dct", "hidden": 16, "coefficients": 80, "look_every": 4},

@@ -10,7 +10,7 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from creatures.config import DriveConfig, TargetConfig
+from creatures.config import LIST_EYES, DriveConfig, TargetConfig
 from creatures.senses import SPEED_UNIT
 from creatures.settings import make_config
 from creatures.tasks import make_task
@@ -106,7 +106,7 @@ class _Batch:
         if self._pixels:
             return Box(0, 255, shape, np.uint8)
         if isinstance(self.task, ForageTask):
-            bound = 1.0 if self.task.config.eye in ("segmented", "recurrent") else np.inf
+            bound = 1.0 if self.task.config.eye in ("segmented", *LIST_EYES) else np.inf
             size = int(np.prod(shape))
             low, high = [-bound] * size + [0], [bound] * size + [_FASTEST]
         else:

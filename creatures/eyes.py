@@ -1,4 +1,4 @@
-"""The eyes that feed B2: segmented, recurrent, camera, or a user's own."""
+"""The eyes that feed B2: attentive, segmented, recurrent, camera, or a user's own."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -47,14 +47,25 @@ class SegmentedEye:
 class RecurrentEye:
     """The `limiter` nearest foods, as distance and angle (Eq. 15)."""
 
+    _onward = False
+
     def __init__(self, config: ForageConfig, terrain: Terrain) -> None:
         self._sight, self._limiter, self._colour = config.sight, config.limiter, config.colour_input
-        self.shape: tuple[int, ...] = (config.limiter, 3 + self._colour)
-        self.inputs = [Input(0, centre=0.3, gain=2.0), Input(1, sign=-1, gain=2.0)]
-        self.inputs += [Input(2)] * self._colour
+        # The sign, centre and gain of distance, angle, colour, and the onward gap and turn.
+        kinds = [(1, 0.3, 2.0), (-1, 0.0, 2.0), *[(1, 0.0, 1.0)] * self._colour]
+        kinds += [(1, 0.2, 3.0), (-1, 0.0, 1.0)] * self._onward
+        self.inputs = [Input(place, *kind) for place, kind in enumerate(kinds)]
+        self.shape: tuple[int, ...] = (config.limiter, 1 + len(kinds))
 
     def look(self, motion: Motion, food: Sightings) -> np.ndarray:
-        return see_nearest(*_scene(motion, food), self._sight, self._limiter, self._colour)
+        scene = _scene(motion, food)
+        return see_nearest(*scene, self._sight, self._limiter, self._colour, self._onward)
+
+
+class AttentiveEye(RecurrentEye):
+    """Also where each food's nearest neighbour lies, so that B2 can think one food ahead."""
+
+    _onward = True
 
 
 class CameraEye:
@@ -74,6 +85,7 @@ class CameraEye:
 
 
 _OURS: dict[str, Callable[[ForageConfig, Terrain], Eye]] = {
+    "attentive": AttentiveEye,
     "segmented": SegmentedEye,
     "recurrent": RecurrentEye,
     "camera": CameraEye,

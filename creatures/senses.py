@@ -85,13 +85,15 @@ def see_nearest(
     sight: float,
     limiter: int,
     colour: bool,
+    onward: bool,
 ) -> np.ndarray:
-    """Eq. 15, (creatures, limiter, 3 + colour): the nearest foods, with the very nearest last.
+    """Eq. 15, (creatures, limiter, features): the nearest foods, with the very nearest last.
 
     Each is 1, its distance as a share of the sight, its bearing in [-1, 1], and with `colour` 1 if
-    it is poisonous. Rows without food come first and are zero.
+    it is poisonous. `onward` adds the gap from it to its nearest neighbour in sight, up to 1, and
+    the turn that leads on there. Rows without food come first and are zero.
     """
-    reading = np.zeros((len(position), limiter, 3 + colour))
+    reading = np.zeros((len(position), limiter, 3 + colour + 2 * onward))
     order = np.empty(limiter + 1, np.int64)
     for k in range(len(position)):
         kept = 0
@@ -110,4 +112,14 @@ def see_nearest(
             reading[k, row, 2] = _bearing(dx, dy, heading[k]) / math.pi
             if colour:
                 reading[k, row, 3] = poisonous[k, item]
+            if onward:
+                x, y, least = 0.0, 0.0, sight * sight
+                for other in range(count[k]):
+                    ex, ey = food[k, other, 0] - food[k, item, 0], food[k, other, 1] - food[k, item, 1]
+                    good = other != item and not (colour and poisonous[k, other])
+                    if good and ex * ex + ey * ey < least:
+                        x, y, least = ex, ey, ex * ex + ey * ey
+                reading[k, row, -2] = math.sqrt(least) / sight
+                if x or y:
+                    reading[k, row, -1] = math.atan2(x * dy - y * dx, x * dx + y * dy) / math.pi
     return reading

@@ -35,9 +35,11 @@ class Search:
         *,
         training: Callable[[int], Sequence[int]],
         validation: Sequence[int],
+        validate_every: int = 1,
     ) -> None:
         self._optimizer, self._objective = optimizer, objective
         self._training, self._validation = training, validation
+        self._validate_every = validate_every
         self.generation = 0
         self.champion = np.empty(0)
         self.champion_fitness = -np.inf
@@ -55,19 +57,21 @@ class Search:
         best = genomes[np.argmax(fitness)].copy()
         self._optimizer.tell(fitness)
 
-        centre = self._optimizer.centre
-        candidates = np.stack([best] if centre is None else [best, centre])
-        checks, check_steps = self._objective(candidates, self._validation)
-        checked = _mean_or_worst(checks)
-        new_champion = checked.max() > self.champion_fitness or number == 1
-        if new_champion:
-            self.champion = candidates[np.argmax(checked)]
-            self.champion_fitness = float(checked.max())
+        evaluations, new_champion = scores.size, False
+        if number == 1 or number % self._validate_every == 0:
+            centre = self._optimizer.centre
+            candidates = np.stack([best] if centre is None else [best, centre])
+            checks, check_steps = self._objective(candidates, self._validation)
+            evaluations, steps = evaluations + checks.size, steps + check_steps
+            checked = _mean_or_worst(checks)
+            if new_champion := bool(checked.max() > self.champion_fitness or number == 1):
+                self.champion = candidates[np.argmax(checked)]
+                self.champion_fitness = float(checked.max())
         self.generation = number
         return Generation(
             number=number,
-            evaluations=scores.size + checks.size,
-            steps=steps + check_steps,
+            evaluations=evaluations,
+            steps=steps,
             best=float(fitness.max()),
             mean=float(fitness[sound].mean()),
             failed=int(np.count_nonzero(~sound)),

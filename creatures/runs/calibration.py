@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from brains.compressed import CompressedElman
-from brains.conditioning import MAX_CONDITIONED, conditioning, gains
+from brains.conditioning import MAX_CONDITIONED, Output, conditioning, gains
 from brains.direct import DirectElman
 from brains.small import SmallEncoding
 from brains.symmetry import Input, mirror_basis
-from creatures.config import Config
+from creatures.config import Config, DriveConfig
 from creatures.episodes import Stream, episode_numbers
 from creatures.eyes import CameraEye, RecurrentEye, SegmentedEye
 from creatures.policies.baselines import Nearest
@@ -23,15 +23,15 @@ from creatures.tasks.forage import ForageTask
 from creatures.trials import arena
 from creatures.vision import edges
 
-# Small biases and recurrent weights, which mostly add a random pull to the steering.
-_GAINS: dict[str, Any] = {
-    "recurrent": 0.1,
-    "hidden_bias": 0.02,
-    "output": 0.35,
-    "output_bias": 0.15,
-}
+_GAINS: dict[str, Any] = {"hidden_bias": 0.1, "output": 0.29, "output_bias": 0.115}
+# Steering is the mean of two outputs. The pedal's is doubled, to reach full throttle sooner.
+_STEERING_AND_PEDAL = [Output((1, 1, 0), -1), Output((0, 0, 2), 1)]
+_MOMENT = 0.04  # seconds in which a driver's view changes by little but its flicker
 _DRIVES = 4
 _FRAMES = 125  # of each drive
+
+_Pair = tuple[np.ndarray, np.ndarray]
+"""A batch of typical RGB frames, and the same views a moment later."""
 
 
 def search_basis(config: Config, part: str) -> np.ndarray:
@@ -41,23 +41,27 @@ def search_basis(config: Config, part: str) -> np.ndarray:
         if (
             config.conditioned
             and isinstance(encoding, CompressedElman)
-            and (frames := _frames(task))
+            and (pairs := _frame_pairs(task))
         ):
-            return conditioning(encoding, np.concatenate(frames), **_GAINS)
+            frames, later = (_both_ways(np.concatenate(each)) for each in zip(*pairs, strict=True))
+            outputs = _outputs(config, part) if config.symmetric else ()
+            return conditioning(encoding, frames, later, outputs, **_GAINS)
         if config.symmetric and isinstance(encoding, SmallEncoding):
             inputs = _inputs(task, part, encoding)
             if inputs and encoding.hidden % 2 == 0 and encoding.size <= MAX_CONDITIONED:
-                return mirror_basis(encoding, inputs, _output_signs(config, part))
+                return mirror_basis(encoding, inputs, [each.sign for each in _outputs(config, part)])
         if not isinstance(encoding, CompressedElman | DirectElman):
             return np.ones(encoding.size)
         # The usual gain on inputs suits edge images, which are mostly black.
         return gains(encoding) if len(task.observation_shape) == 3 else gains(encoding, input=1.0)
 
 
-def _output_signs(config: Config, part: str) -> tuple[int, ...]:
-    """-1 for each output that mirroring the world negates."""
+def _outputs(config: Config, part: str) -> list[Output]:
+    if isinstance(config, DriveConfig):
+        return _STEERING_AND_PEDAL
     places_target = part == "b2" and getattr(config, "b2_output", None) != "acceleration"
-    return (-1, 1) if places_target else (1, -1)
+    sign = -1 if places_target else 1
+    return [Output((1, 0), sign), Output((0, 1), -sign)]
 
 
 def _inputs(task: Task, part: str, encoding: SmallEncoding) -> list[Input] | None:
@@ -72,8 +76,13 @@ def _inputs(task: Task, part: str, encoding: SmallEncoding) -> list[Input] | Non
     return task.eye.inputs + [speed] * task.config.speed_input
 
 
-def _frames(task: Task) -> list[np.ndarray]:
-    """Batches of typical edge images, for our own tasks that see pixels."""
+def _both_ways(frames: np.ndarray) -> np.ndarray:
+    """The edge images of RGB frames and of their mirror images."""
+    return edges(np.concatenate([frames, frames[:, :, ::-1]]))
+
+
+def _frame_pairs(task: Task) -> list[_Pair]:
+    """For our own tasks that see pixels."""
     if isinstance(task, DriveTask):
         return [*_weave(task, episode_numbers(Stream.CALIBRATION, _DRIVES, task.config.seed))]
     if isinstance(task, ForageTask) and isinstance(task.eye, CameraEye):
@@ -81,28 +90,31 @@ def _frames(task: Task) -> list[np.ndarray]:
     return []
 
 
-def _weave(task: DriveTask, episodes: range) -> Iterator[np.ndarray]:
-    """Edge images from slow drives that weave across the road, steered from the car's position."""
-    seconds, world = task.config.control_step, task.world
+def _weave(task: DriveTask, episodes: range) -> Iterator[_Pair]:
+    """Slow drives that weave across the road, steered from the car's position."""
+    world, running = task.world, np.ones(1, bool)
     for number, episode in enumerate(episodes):
         sides = task.races[episode % len(task.races)]
         world.reset(sides[number % len(sides)], np.zeros((1, 2)))
-        running, last_offset = np.ones(1, bool), 0.0
-        for step in range(round(_FRAMES * 0.2 / seconds)):
-            if step % max(1, round(0.2 / seconds)) == 0:
-                yield edges(world.frames(running))
+        last_offset = 0.0
+        for step in range(_FRAMES):
             offset, speed = float(world.state.offset[0]), float(world.state.speed[0])
-            wanted = 2.5 * np.sin(step * seconds * (0.7 + 0.15 * number))
-            steer = 0.15 * (wanted - offset) - 0.1 * (offset - last_offset) / seconds
-            world.step(np.clip([[steer, (12 - speed) / 4]], -1, 1), seconds, running)
-            last_offset = offset
+            wanted = 3.0 * np.sin(step * (0.14 + 0.03 * number))
+            steer = 0.15 * (wanted - offset) - 0.5 * (offset - last_offset)
+            controls = np.clip([[steer, (12 - speed) / 4]], -1, 1)
+            frame, last_offset = world.frames(running), offset
+            world.step(controls, _MOMENT, running)
+            yield frame, world.frames(running)
+            world.step(controls, 4 * _MOMENT, running)
 
 
-def _forage(task: ForageTask, episodes: range) -> Iterator[np.ndarray]:
-    """Edge images from a creature that goes from food to food."""
+def _forage(task: ForageTask, episodes: range) -> Iterator[_Pair]:
+    """A creature that goes from food to food."""
     task.reset(episodes)
     policy = Nearest(task)
-    for step in range(8 * _FRAMES):
-        if step % 8 == 0:
-            yield edges(task.observe())
+    for _ in range(_FRAMES):
+        frames = task.observe()
         task.step(policy.act())
+        yield frames, task.observe()
+        for _ in range(7):
+            task.step(policy.act())

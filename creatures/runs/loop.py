@@ -121,6 +121,7 @@ class Run:
                 episode_numbers, Stream.TRAINING, config.episodes, config.seed, number
             ),
             validation=episode_numbers(Stream.VALIDATION, config.validation_episodes, config.seed),
+            validate_every=config.validate_every,
         )
 
 

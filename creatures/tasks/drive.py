@@ -90,7 +90,9 @@ class DriveTask(Task):
     def fitness(self) -> np.ndarray:
         """Eq. 1, less a penalty for each second off the road."""
         config, state = self.config, self.world.state
-        plain = race_fitness(state, self._roughness, self._steps, config.speed_bonus_from)
+        plain = race_fitness(
+            state, self._roughness, self._steps, config.speed_bonus_from, config.roughness_penalty
+        )
         return plain - config.off_road_penalty * state.off_road_seconds
 
     def details(self) -> dict[str, np.ndarray]:
@@ -130,7 +132,11 @@ class DriveTask(Task):
 
 
 def race_fitness(
-    state: CarState, roughness: np.ndarray, steps: np.ndarray, bonus_from: float = 0.0
+    state: CarState,
+    roughness: np.ndarray,
+    steps: np.ndarray,
+    bonus_from: float = 0.0,
+    roughness_penalty: float = 100.0,
 ) -> np.ndarray:
     """Eq. 1, with c of Eq. 2 from `roughness`, the summed squares of the outputs' changes.
 
@@ -141,7 +147,7 @@ def race_fitness(
     bonus = state.top_speed * KMH / 5
     if bonus_from > 0:
         bonus = bonus * (state.distance >= bonus_from)
-    return state.distance - 3 * state.damage / 1000 + bonus - 100 * c
+    return state.distance - 3 * state.damage / 1000 + bonus - roughness_penalty * c
 
 
 def _make_world(config: DriveConfig) -> DriveWorld:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from creatures.config import LIST_EYES
 from creatures.policies.base import Policy, Reflex
 from creatures.policies.hierarchy import Hierarchy
 from creatures.tasks import Task
@@ -42,8 +43,8 @@ def read_brain(task: Task, policy: Policy | None) -> Readout:
         side = math.isqrt(hidden.size)
         if side and side * side == hidden.size:
             readout.pictures["neurons"] = _signed(hidden.reshape(side, side))
-    elif isinstance(task, ForageTask) and task.config.eye == "recurrent":
-        nearest = observation[0, -1, 1:]
+    elif isinstance(task, ForageTask) and task.config.eye in LIST_EYES:
+        nearest = observation[0, -1, 1 : 3 + task.config.colour_input]
         readout.bars["eye: the nearest food"] = _named(_FOOD_INPUTS[: len(nearest)], nearest)
         if task.config.limiter > 1:
             readout.strips["eye: distances"] = observation[0, :, 1].copy()

@@ -1,4 +1,4 @@
-"""Both geometric eyes against brute force."""
+"""The geometric eyes against brute force."""
 
 import cmath
 import math
@@ -57,6 +57,17 @@ def test_the_recurrent_eye(seed, limiter):
     assert reading == pytest.approx(np.array(expected, float), abs=1e-9)
 
 
+@given(seed=st.integers(0, 999), limiter=st.integers(1, 9))
+def test_the_attentive_eye_adds_the_way_to_the_nearest_good_neighbour(seed, limiter):
+    _, reading, seen = look(seed, eye="attentive", limiter=limiter)
+    assert (reading[:, :4] == look(seed, limiter=limiter)[1]).all()
+    spots = {cmath.rect(distance, angle): bad for distance, angle, bad in seen}
+    for spot, row in zip(spots, reading[::-1], strict=False):
+        ways = [other - spot for other, bad in spots.items() if other != spot and not bad]
+        way = min([40 * spot / abs(spot), *ways], key=abs)
+        assert row[4:] == pytest.approx([abs(way) / 40, cmath.phase(way / spot) / math.pi])
+
+
 @given(seed=st.integers(0, 999), segments=st.integers(2, 9), segmented=st.booleans())
 def test_an_eye_knows_what_a_mirror_does_to_its_reading(seed, segments, segmented):
     settings = (
@@ -64,7 +75,7 @@ def test_an_eye_knows_what_a_mirror_does_to_its_reading(seed, segments, segmente
     )
     (eye, plain, _), (_, mirrored, _) = (look(seed, flip, **settings) for flip in (False, True))
     if not segmented:
-        plain, mirrored = plain[0, 1:], mirrored[0, 1:]
+        plain, mirrored = plain[-1, 1:], mirrored[-1, 1:]
     assert mirrored == pytest.approx(
         [each.sign * plain[each.twin] for each in eye.inputs], abs=1e-9
     )

@@ -4,12 +4,13 @@ import pytest
 from evolution import CmaEs, GeneticAlgorithm, Search
 
 
-def search(objective, optimizer=CmaEs):
+def search(objective, optimizer=CmaEs, **options):
     return Search(
         optimizer(3, population=8, seed=0),
         lambda genomes, episodes: (objective(genomes, np.array(episodes)), 7),
         training=lambda generation: [generation, generation + 100],
         validation=[-1],
+        **options,
     )
 
 
@@ -23,6 +24,13 @@ def test_it_finds_the_top_and_counts_its_work():
     assert run.champion == pytest.approx([1, 1, 1], abs=0.01)
     assert [generation.number for generation in generations] == list(range(1, 61))
     assert (generations[0].evaluations, generations[0].steps) == (8 * 2 + 2, 14)
+
+
+def test_validation_can_skip_generations():
+    run = search(bowl, validate_every=3)
+    generations = [run.step() for _ in range(7)]
+    assert [each.number for each in generations if each.evaluations > 8 * 2] == [1, 3, 6]
+    assert {each.number for each in generations if each.new_champion} <= {1, 3, 6}
 
 
 def test_the_champion_is_picked_by_validation_not_by_training():
