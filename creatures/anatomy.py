@@ -86,7 +86,9 @@ def _encoding(config: Config, shape: tuple[int, ...], outputs: int) -> Encoding:
         )  # fmt: skip
     if config.encoding in ("dct", "direct"):
         if len(shape) > 2:
-            raise ValueError(f"the {config.encoding} encoding takes a vector, an image or RGB frames")
+            raise ValueError(
+                f"the {config.encoding} encoding takes a vector, an image or RGB frames"
+            )
         image, grid = (math.prod(shape[:-1]), shape[-1]), (config.hidden, config.hidden)
         if config.encoding == "direct":
             return _within_limit(DirectElman(image, grid, outputs))

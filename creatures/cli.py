@@ -46,10 +46,14 @@ Generations = Annotated[int | None, _option("For each stage.", "Search", "N")]
 Population = Annotated[int | None, _option("Genomes in a generation.", "Search", "N")]
 Eye = Annotated[
     str | None,
-    _option("attentive (the default), recurrent, segmented, camera or module:Class.", "Brain", "EYE"),
+    _option(
+        "attentive (the default), recurrent, segmented, camera or module:Class.", "Brain", "EYE"
+    ),
 ]
 Segments = Annotated[int | None, _option("Sectors of the segmented eye.", "Brain", "N")]
-Limiter = Annotated[int | None, _option("Foods that the eye reports; alone, the recurrent one.", "Brain", "N")]
+Limiter = Annotated[
+    int | None, _option("Foods that the eye reports; alone, the recurrent one.", "Brain", "N")
+]
 Hidden = Annotated[
     int | None, _option("Hidden units; for pixels, the side of their square.", "Brain", "N")
 ]

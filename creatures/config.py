@@ -201,7 +201,7 @@ class DriveConfig(Config):
     task: str = "drive"
     encoding: str = "dct"
     population: int = Field(48, ge=4, le=10_000)
-    generations: Count = 240
+    generations: Count = 200
     step_size: float = Field(0.5, gt=0, le=100)
 
     world: str = "pybullet"
@@ -210,8 +210,8 @@ class DriveConfig(Config):
     control_step: float = Field(0.2, ge=0.02, le=1)
     image_size: int = Field(64, ge=8, le=640)
     start_jitter: float = Field(1.0, ge=0, le=2)
-    off_road_penalty: float = Field(50.0, ge=0, le=10_000)
-    roughness_penalty: float = Field(300.0, ge=0, le=10_000)
+    off_road_penalty: float = Field(160.0, ge=0, le=10_000)
+    roughness_penalty: float = Field(200.0, ge=0, le=10_000)
     speed_bonus_from: float = Field(300.0, ge=0)
     cut_short: bool = True
 
@@ -225,7 +225,7 @@ class DriveConfig(Config):
         tracks = values.get("track", ["paper"])
         tracks = list(tracks) if isinstance(tracks, list | tuple) else [tracks]
         count = max(len(tracks), 1)
-        defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 6)}
+        defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 8)}
         if values.get("start_from"):
             defaults["step_size"] = 0.1
         if values.get("encoding") == "direct":

@@ -115,7 +115,10 @@ def see_nearest(
             if onward:
                 x, y, least = 0.0, 0.0, sight * sight
                 for other in range(count[k]):
-                    ex, ey = food[k, other, 0] - food[k, item, 0], food[k, other, 1] - food[k, item, 1]
+                    ex, ey = (
+                        food[k, other, 0] - food[k, item, 0],
+                        food[k, other, 1] - food[k, item, 1],
+                    )
                     good = other != item and not (colour and poisonous[k, other])
                     if good and ex * ex + ey * ey < least:
                         x, y, least = ex, ey, ex * ex + ey * ey

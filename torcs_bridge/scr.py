@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import select
 import socket
 import time
@@ -29,6 +30,7 @@ class ScrWorld:
     """
 
     capacity = 1
+    road_width = math.nan
 
     def __init__(self, address: str, image_size: int = 64) -> None:
         self.address, self.image_size = address, image_size

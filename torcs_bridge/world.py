@@ -55,6 +55,7 @@ class TorcsWorld:
         _check_size(image_size)
         self.image_size = image_size
         self.state = CarState.zeros(1)
+        self.road_width = 0.0
         self._installation = find_torcs()
         self._stages: dict[str | None, _Stage] = {}  # by stock track; the latest used is last
         self._race: tuple[_Stage, Track | str] | None = None
@@ -84,7 +85,7 @@ class TorcsWorld:
             raise ValueError(f"a start must be within {room:g} m of the axis, not {offset:g} m")
         state = stage.process.call("reset", loaded.number, START_DISTANCE, offset, angle)
         self.state, self._race, self._frame = car_state(state), (stage, track), None
-        self._watched = False
+        self.road_width, self._watched = loaded.width, False
 
     def step(self, controls: np.ndarray, seconds: float, running: np.ndarray) -> None:
         if not running[0]:

@@ -38,6 +38,7 @@ class DriveWorld(Protocol):
 
     capacity: int  # cars that one reset can always start
     state: CarState  # may be overwritten by the next step
+    road_width: float  # metres, of the track in the latest reset
 
     def races(self, track: str) -> list[Track | str]:
         """What a user's track name stands for: the track, then its mirror if it has one.

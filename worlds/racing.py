@@ -32,6 +32,7 @@ class BulletDriveWorld:
         self.image_size = image_size
         self.handling = handling or Handling()
         self.state = CarState.zeros(0)
+        self.road_width = 0.0
         self._bodies = RacingBodies()
         self._camera: DriverCamera | None = None
         self._track: Track | None = None
@@ -48,6 +49,7 @@ class BulletDriveWorld:
         room = track.barrier_offset - RADIUS
         if not (np.isfinite(starts).all() and (np.abs(starts[:, 0]) <= room).all()):
             raise ValueError(f"starts must be finite and within {room:g} m of the track's axis")
+        self.road_width = track.width
         self._track, self._handling = track, self.handling.record()
         self.state = state = CarState.zeros(len(starts))
         state.position[:], direction = track.pose(START_DISTANCE, starts[:, 0])

@@ -49,7 +49,9 @@ def search_basis(config: Config, part: str) -> np.ndarray:
         if config.symmetric and isinstance(encoding, SmallEncoding):
             inputs = _inputs(task, part, encoding)
             if inputs and encoding.hidden % 2 == 0 and encoding.size <= MAX_CONDITIONED:
-                return mirror_basis(encoding, inputs, [each.sign for each in _outputs(config, part)])
+                return mirror_basis(
+                    encoding, inputs, [each.sign for each in _outputs(config, part)]
+                )
         if not isinstance(encoding, CompressedElman | DirectElman):
             return np.ones(encoding.size)
         # The usual gain on inputs suits edge images, which are mostly black.

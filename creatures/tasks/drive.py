@@ -15,6 +15,8 @@ from worlds.track_files import track_from_data
 KMH = 3.6  # in one m/s
 _HEADING_JITTER = 0.02  # radians for each metre of start_jitter
 _PATIENCE = 1.6  # seconds in which a car must gain a metre, where races are cut short
+_MARGIN = 2.0  # metres inside the road's edge over which its penalty fades in
+_GOOD_PACE = 20.0  # m/s at which that penalty counts in full
 
 
 class DriveTask(Task):
@@ -64,6 +66,7 @@ class DriveTask(Task):
         self.controls = np.zeros((count, 2))  # steering and pedal
         self._outputs = np.zeros((count, 3))
         self._roughness = np.zeros(count)
+        self._straying = np.zeros(count)  # seconds off the road, and shares of those near its edge
         self._steps = np.zeros(count)
         self._milestone, self._milestone_step = np.zeros(count), np.zeros(count)
 
@@ -81,6 +84,10 @@ class DriveTask(Task):
         self.world.step(self.controls, self.config.control_step, running)
         self.steps_taken += 1
         self._steps += running
+        inside = self.world.road_width / 2 - np.abs(self.world.state.offset)
+        self._straying += (
+            running * self.config.control_step * (1 - inside / _MARGIN).clip(0, 1) ** 2
+        )
         self.score[:] = self.world.state.distance
         if self.steps_taken >= self.config.steps:
             running[:] = False
@@ -88,12 +95,17 @@ class DriveTask(Task):
             running &= self._promising()
 
     def fitness(self) -> np.ndarray:
-        """Eq. 1, less a penalty for each second off the road."""
+        """Eq. 1, less a penalty for each second off the road or near its edge.
+
+        Near misses teach caution far sooner than crashes do. A slow car pays little, or stopping
+        before the first bend would beat trying it.
+        """
         config, state = self.config, self.world.state
         plain = race_fitness(
             state, self._roughness, self._steps, config.speed_bonus_from, config.roughness_penalty
         )
-        return plain - config.off_road_penalty * state.off_road_seconds
+        pace = (state.distance / (_GOOD_PACE * config.seconds)).clip(0, 1)
+        return plain - config.off_road_penalty * pace**2 * self._straying
 
     def details(self) -> dict[str, np.ndarray]:
         state = self.world.state

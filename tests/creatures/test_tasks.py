@@ -152,10 +152,21 @@ def test_the_search_penalises_roughness_and_grass_and_drops_hopeless_races():
     with opened(task="drive") as task:
         parked = play(Scripted(task, lambda step: [(-1) ** step, -((-1) ** step), -1]), {}, [0])
         assert parked.steps == 2 * 8
-        assert parked.fitness[0] == pytest.approx(-100 * 7 * 8 / (3 * 8), abs=0.01)
+        assert parked.fitness[0] == pytest.approx(-200 * 7 * 8 / (3 * 8), abs=0.01)
         crashed = play(Scripted(task, lambda step: [0, 0, 1]), {}, [0])
         assert crashed.steps < 2 * 30
-        assert crashed.fitness[0] < crashed.score[0] - 10
+        assert crashed.fitness[0] < crashed.score[0] - 3
+
+
+@pytest.mark.parametrize(("offset", "share"), [(2.9, 0), (-4, 0.25), (5.2, 1)])
+def test_the_penalty_for_grass_fades_in_near_the_edge(offset, share):
+    with opened(task="drive", seconds=2, speed_bonus_from=1000) as task:
+        task.reset([0], np.array([[offset, 0.0]]))
+        while task.running[0]:
+            task.step(np.array([[0, 0, 0.3]]))
+        pace = task.score[0] / 40
+        assert task.score[0] - task.fitness()[0] == pytest.approx(160 * 2 * share * pace**2)
+        assert pace > 0.1
 
 
 def test_training_validation_and_test_episodes_never_meet():
