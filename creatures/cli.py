@@ -17,6 +17,7 @@ def _option(text: str, panel: str | None = None, metavar: str | None = None, *na
     )
 
 
+PLAIN_ERRORS = (ValueError, OSError, FloatingPointError, MemoryError)  # whose message says it all
 BRAIN_HELP = "A run folder, a brain file, or a shipped brain such as forager or driver."
 Set = Annotated[list[str] | None, _option("Any setting. Repeatable.", None, "KEY=VALUE", "--set")]
 Json = Annotated[bool, _option("Print one JSON object and nothing else.", None, None, "--json")]
@@ -50,6 +51,7 @@ Eye = Annotated[
         "attentive (the default), recurrent, segmented, camera or module:Class.", "Brain", "EYE"
     ),
 ]
+OwnEye = Annotated[str | None, _option("The brain's eye, if it is your own.", None, "module:Class")]
 Segments = Annotated[int | None, _option("Sectors of the segmented eye.", "Brain", "N")]
 Limiter = Annotated[
     int | None, _option("Foods that the eye reports; alone, the recurrent one.", "Brain", "N")
@@ -102,7 +104,7 @@ def run_command(command: Callable[..., None] | typer.Typer, name: str) -> None:
     except Exception as error:
         if interrupted:  # numba and other extensions pass an interrupt on as their own errors
             sys.exit(130)
-        if not isinstance(error, ValueError | OSError | FloatingPointError | MemoryError):
+        if not isinstance(error, PLAIN_ERRORS):
             raise
         sys.exit(f"Error: {describe(error)}")
 

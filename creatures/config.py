@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from worlds.food_files import MAX_FOOD, MAX_METRES, read_food
+from worlds.paths import user_path
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
 Units = Annotated[int, Field(ge=1, le=256)]
@@ -177,7 +178,7 @@ class ForageConfig(TargetConfig):
             return FoodFile.model_validate(value)
         if str(value).lower() in LAYOUTS:
             return str(value).lower()
-        path = Path(value).expanduser()
+        path = user_path(value)
         if not path.is_file():
             raise ValueError(f"must be {', '.join(LAYOUTS)} or a CSV file that exists")
         return FoodFile(name=path.name, positions=tuple(read_food(path)))
@@ -210,7 +211,8 @@ class DriveConfig(Config):
     control_step: float = Field(0.2, ge=0.02, le=1)
     image_size: int = Field(64, ge=8, le=640)
     start_jitter: float = Field(1.0, ge=0, le=2)
-    off_road_penalty: float = Field(160.0, ge=0, le=10_000)
+    edge_penalty: float = Field(160.0, ge=0, le=10_000)
+    off_road_penalty: float = Field(0.0, ge=0, le=10_000)
     roughness_penalty: float = Field(200.0, ge=0, le=10_000)
     speed_bonus_from: float = Field(300.0, ge=0)
     cut_short: bool = True
@@ -241,13 +243,13 @@ class DriveConfig(Config):
     @classmethod
     def _read_track_files(cls, tracks: list[Any]) -> list[Any]:
         """A file is kept whole, so that the run needs it no more. Names are left to the world."""
+        from worlds.track_files import load_track, track_names
 
         def resolve(track: Any) -> Any:
-            if isinstance(track, str | Path) and Path(track).suffix.lower() == ".toml":
-                from worlds.track_files import load_track
-
-                return load_track(track).to_data()
-            return track
+            if not isinstance(track, str | Path) or str(track).lower() in track_names():
+                return track
+            is_file = Path(track).suffix.lower() == ".toml" or user_path(track).is_file()
+            return load_track(track).to_data() if is_file else track
 
         return [resolve(track) for track in tracks]
 

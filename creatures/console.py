@@ -70,7 +70,8 @@ def print_evaluation(evaluation: "Evaluation") -> None:
     count = len(evaluation.brains[0].scores)
     racing = evaluation.brains[0].off_road_fraction is not None
     table = Table(box=None)
-    table.add_column(f"{count} unseen episode{'s' * (count != 1)}", overflow="fold")
+    world = f" in {evaluation.world.rpartition(':')[2]}" if evaluation.world else ""
+    table.add_column(f"{count} unseen episode{'s' * (count != 1)}{world}", overflow="fold")
     for heading in (evaluation.unit, "95% interval", *["off road"] * racing):
         table.add_column(heading, justify="right")
     for group, suffix, style in (

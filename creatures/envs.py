@@ -173,6 +173,9 @@ class CreatureVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         if not 1 <= num_envs <= MAX_ENVS:
             raise ValueError(f"num_envs must be from 1 to {MAX_ENVS:,}, not {num_envs}")
         self._batch = _Batch(task, render_mode, mirror, settings)
+        if num_envs > 1 and len(getattr(self._batch.task, "races", ())) > 1:
+            self._batch.close()
+            raise ValueError("a vector environment's cars share one track: make one for each")
         self.metadata = self.metadata | {"render_fps": self._batch.fps}
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_observation_space = self._batch.observation_space

@@ -24,9 +24,7 @@ def main(
     layout: cli.Layout = None,
     terrain: cli.Terrain = None,
     track: cli.Tracks = None,
-    eye: Annotated[
-        str | None, typer.Option(metavar="module:Class", help="The brain's eye, if it is your own.")
-    ] = None,
+    eye: cli.OwnEye = None,
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=1024, help="Processes.")
     ] = None,

@@ -12,6 +12,7 @@ import brains
 from creatures.config import NOT_SAVED, Config, names_class
 from creatures.runs.folder import RunFolder
 from creatures.settings import read_settings, tidy, validate
+from worlds.paths import user_path
 
 _SHIPPED = assets.ROOT / "brains"
 # Scores are taken over whole races from shifted starts, however the brain was evolved.
@@ -38,7 +39,7 @@ def shipped_names() -> list[str]:
 
 def open_brain(source: str | Path, generation: int | None = None) -> brains.Brain:
     """A run folder gives its champion, or the best of one generation of its latest stage."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.is_dir():
         return brains.load(_in_run(RunFolder(path), generation))
     if generation is not None:
@@ -62,7 +63,7 @@ def open_creature(
     the configuration of the run folder that is opened.
     """
     brain, changes = open_brain(source, generation), tidy(changes or {})
-    configuration = RunFolder(Path(source).expanduser()).config
+    configuration = RunFolder(user_path(source)).config
     named = read_settings(configuration) if configuration.is_file() else {}
     settings = {key: value for key, value in brain.settings.items() if key not in NOT_SAVED}
     for key, value in list(settings.items()):

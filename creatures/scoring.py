@@ -57,11 +57,13 @@ class Evaluation:
     unit: str
     brains: list[Scores]
     baselines: list[Scores]
+    world: str | None = None  # of drivers, who can race in more than one
 
     def to_json(self) -> dict[str, Any]:
         """The first brain's figures stand at the top level too."""
         return self.brains[0].to_json() | {
             "unit": self.unit,
+            **({"world": self.world} if self.world else {}),
             "baselines": {baseline.name: baseline.mean for baseline in self.baselines},
             "brains": [brain.to_json() for brain in self.brains],
         }
@@ -133,6 +135,7 @@ def evaluate(
             score(name, config, name)
             for name in (baseline_names(config) if baselines is None else baselines)
         ],
+        config.world if isinstance(config, DriveConfig) else None,
     )
 
 

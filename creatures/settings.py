@@ -22,7 +22,9 @@ _WORD_KEYS = ("task", "preset", "optimizer", "encoding", "terrain", "eye", "b2_o
 def make_config(settings: Mapping[str, Any] | Config) -> Config:
     """Defaults, then the preset that `settings` names, then `settings` itself."""
     if isinstance(settings, Config):
-        return settings
+        if not settings.preset:
+            return settings
+        settings = {"task": settings.task} | settings.model_dump(exclude_unset=True)
     values = tidy(settings)
     if "preset" in values:
         values = _preset(str(values["preset"]), values.get("task")) | values

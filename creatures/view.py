@@ -58,9 +58,7 @@ def main(
     layout: cli.Layout = None,
     terrain: cli.Terrain = None,
     track: cli.Tracks = None,
-    eye: Annotated[
-        str | None, typer.Option(metavar="module:Class", help="The brain's eye, if it is your own.")
-    ] = None,
+    eye: cli.OwnEye = None,
 ) -> None:
     """Watch a brain in a window, or record it. In the window, H lists the keys."""
     from rich.console import Console

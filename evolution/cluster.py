@@ -2,14 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from typing import Any
 
-from evolution.workers import Result, Workers, gather
+from evolution.workers import Result, Workers
 
-DEADLINE = 15  # seconds to wait for the scheduler, and again for its first worker
+DEADLINE = 15  # seconds to wait for the scheduler, and again whenever it has no worker
 
 
 class Cluster(Workers):
@@ -40,30 +39,31 @@ class Cluster(Workers):
                 f"no Dask scheduler answered at {address} within {DEADLINE} s"
             ) from None
         try:
-            self._client.wait_for_workers(1, timeout=DEADLINE)
-        except TimeoutError:
+            self._wait_for_a_worker()
+        except OSError:
             self.close()
-            raise TimeoutError(f"the scheduler at {address} has no workers") from None
+            raise
         self.count = len(self._client.nthreads())
         self.executor: Executor = self._client.get_executor(pure=False)
 
     def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
-        with self._plain_errors():
-            return gather(self.executor, function, jobs)
+        futures = [self.executor.submit(function, *job) for job in jobs]
+        return [self.result(future) for future in futures]
 
     def start(self, function: Callable[[], Result]) -> Future[Result]:
         return self.executor.submit(function)
 
-    def result(self, future: Future[Result]) -> Result:
-        with self._plain_errors():
-            return future.result()
+    def first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
+        while not (done := wait(futures, DEADLINE, FIRST_COMPLETED).done):
+            self._wait_for_a_worker()
+        return done
 
-    @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def result(self, future: Future[Result]) -> Result:
         from distributed import KilledWorker
 
         try:
-            yield
+            self.first_done([future])
+            return future.result()
         except KilledWorker:
             raise ChildProcessError(
                 "the same job killed several of the cluster's workers"
@@ -73,3 +73,11 @@ class Cluster(Workers):
 
     def close(self) -> None:
         self._client.close()
+
+    def _wait_for_a_worker(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=DEADLINE)
+        except TimeoutError:
+            raise TimeoutError(f"the scheduler at {self._address} has no workers") from None
+        except Exception:
+            raise ConnectionError(f"the scheduler at {self._address} was lost") from None

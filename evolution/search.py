@@ -26,7 +26,11 @@ class Generation:
 
 
 class Search:
-    """Each generation shares new training episodes; fixed validation episodes pick the champion."""
+    """Each generation shares new training episodes; fixed validation episodes pick the champion.
+
+    Validation happens in the first generation, the last, and every `validate_every`-th. A `rival`
+    genome, such as the one that the search sets out from, takes part in the first.
+    """
 
     def __init__(
         self,
@@ -36,15 +40,16 @@ class Search:
         training: Callable[[int], Sequence[int]],
         validation: Sequence[int],
         validate_every: int = 1,
+        rival: np.ndarray | None = None,
     ) -> None:
         self._optimizer, self._objective = optimizer, objective
         self._training, self._validation = training, validation
-        self._validate_every = validate_every
+        self._validate_every, self._rival = validate_every, rival
         self.generation = 0
         self.champion = np.empty(0)
         self.champion_fitness = -np.inf
 
-    def step(self) -> Generation:
+    def step(self, *, last: bool = False) -> Generation:
         number = self.generation + 1
         genomes = self._optimizer.ask()
         scores, steps = self._objective(genomes, self._training(number))
@@ -58,9 +63,9 @@ class Search:
         self._optimizer.tell(fitness)
 
         evaluations, new_champion = scores.size, False
-        if number == 1 or number % self._validate_every == 0:
-            centre = self._optimizer.centre
-            candidates = np.stack([best] if centre is None else [best, centre])
+        if number == 1 or last or number % self._validate_every == 0:
+            entrants = best, self._optimizer.centre, self._rival if number == 1 else None
+            candidates = np.stack([each for each in entrants if each is not None])
             checks, check_steps = self._objective(candidates, self._validation)
             evaluations, steps = evaluations + checks.size, steps + check_steps
             checked = _mean_or_worst(checks)

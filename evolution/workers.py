@@ -4,8 +4,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from typing import Any, Self, TypeVar
 
 import loky
@@ -36,6 +36,10 @@ class Workers:
                 raise KeyboardInterrupt from None
             future.set_exception(error)
         return future
+
+    def first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
+        """Wait until at least one of them has ended."""
+        return wait(futures, return_when=FIRST_COMPLETED).done
 
     def result(self, future: Future[Result]) -> Result:
         """Of a job from `start`. A worker's death is a ChildProcessError."""
@@ -79,7 +83,8 @@ class LocalPool(Workers):
     def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
         for _ in range(_ATTEMPTS):
             try:
-                return gather(self.executor, function, jobs)
+                futures = [self.executor.submit(function, *job) for job in jobs]
+                return [future.result() for future in futures]
             except BrokenExecutor:
                 self.close()
         raise ChildProcessError(
@@ -111,13 +116,6 @@ class LocalPool(Workers):
         if self._executor is not None:
             self._executor.shutdown(kill_workers=True)
             self._executor = None
-
-
-def gather(
-    executor: Executor, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]
-) -> list[Result]:
-    futures = [executor.submit(function, *job) for job in jobs]
-    return [future.result() for future in futures]
 
 
 def open_workers(count: int | None = None, cluster: str | None = None) -> Workers:

@@ -14,6 +14,7 @@ import numpy as np
 import brains
 from brains.compressed import CompressedElman
 from brains.direct import DirectElman
+from brains.file import MAX_BYTES
 from creatures.anatomy import Anatomy
 from creatures.config import DriveConfig
 from creatures.library import Creature
@@ -54,6 +55,11 @@ def _plain_network(creature: Creature, config: DriveConfig) -> dict[str, np.ndar
         raise ValueError(
             f"{creature.name} has the {config.encoding} encoding, and only dct and direct stand "
             "for the plain network; race it without exporting"
+        )
+    if 4 * (encoding.weight_count + 2 * encoding.size) > MAX_BYTES:
+        raise ValueError(
+            f"{encoding.weight_count:,} weights pass a brain file's limit of {MAX_BYTES // 10**6} "
+            "MB; race it without exporting"
         )
     weights = encoding.decode(creature.genomes["network"])
     return {name: array.astype(np.float32) for name, array in weights.items()}

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from creatures.policies.base import Policy, Reflex
+from creatures.tasks.drive import KMH
 from torcs_bridge.engine.physics import TICK
 from torcs_bridge.foragers import ForagerDriver
 from torcs_bridge.world import PICTURE_SIZE, TorcsWorld
@@ -56,7 +57,7 @@ class FilmedWorld(TorcsWorld):
             self._name[:40],
             f"{self._ticks * TICK:.1f} s",
             f"{round(state.distance[0])} m",
-            f"{round(state.speed[0] * 3.6)} km/h",
+            f"{round(state.speed[0] * KMH)} km/h",
         )
         for number, line in enumerate(lines):
             write(picture.width - _MARGIN, _MARGIN + 17 * number, line, "ra")

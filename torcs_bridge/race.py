@@ -15,7 +15,7 @@ from creatures.anatomy import Anatomy
 from creatures.config import DriveConfig, TargetConfig
 from creatures.library import Creature
 from creatures.policies.base import Policy
-from creatures.settings import validate
+from creatures.settings import tidy, validate
 from creatures.tasks import make_task
 from creatures.tasks.drive import DriveTask
 from creatures.trace import tracing
@@ -73,6 +73,8 @@ def race(
         raise ValueError(
             "an SCR server runs its own race: drop --track, --laps, --offset, --record"
         )
+    if "seconds" in tidy(changes or {}):
+        raise ValueError("give the race's length as --seconds, not as a setting")
     creature = open_driver(source, changes)
     if seconds is None:
         seconds = MAX_SECONDS if laps else SECONDS

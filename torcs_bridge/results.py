@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from creatures.tasks.drive import KMH
 from worlds.drive import CarState
 from worlds.track import Track
 
@@ -29,7 +30,7 @@ class RaceResult:
         return cls(
             track=track if isinstance(track, str) else track.name,
             distance_m=distance,
-            top_speed_kmh=float(state.top_speed[0]) * 3.6,
+            top_speed_kmh=float(state.top_speed[0]) * KMH,
             damage=float(state.damage[0]),
             off_road_fraction=min(float(state.off_road_seconds[0]) / seconds, 1.0),
             seconds=round(seconds, 2),

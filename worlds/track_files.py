@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import assets
+from worlds.paths import user_path
 from worlds.random_track import random_track
 from worlds.track import BARRIER_WIDTH, KERB_WIDTH, VERGE_WIDTH, Segment, Track
 from worlds.track_checks import closed, crossing
@@ -43,7 +44,7 @@ def load_track(spec: str | Path) -> Track:
         if not (seed := re.fullmatch(r"random:([0-9]{1,19})", name)):
             raise ValueError(f"track {spec!r}: the seed must be a whole number, as in random:7")
         return random_track(int(seed[1]))
-    if (path := Path(spec).expanduser()).is_file():
+    if (path := user_path(spec)).is_file():
         return read_track(path)
     if name.endswith(".toml"):
         raise ValueError(f"there is no track file {spec}; check the path")

@@ -74,7 +74,7 @@ class Nearest:
     def act(self) -> np.ndarray:
         motion, seen = self._task.motion, self._task.food.seen
         _aim_at_nearest(
-            motion.position, motion.heading,
+            motion.position, motion.heading, TARGET_RANGE,
             seen.count, seen.position, seen.distance, seen.poisonous, self.b1.target,
         )  # fmt: skip
         return self.b1.act()
@@ -104,6 +104,7 @@ class Planner:
 def _aim_at_nearest(
     position: np.ndarray,
     heading: np.ndarray,
+    ahead: float,
     count: np.ndarray,
     food: np.ndarray,
     distance: np.ndarray,
@@ -111,8 +112,8 @@ def _aim_at_nearest(
     target: np.ndarray,
 ) -> None:
     for k in range(len(position)):
-        target[k, 0] = position[k, 0] + TARGET_RANGE * math.cos(heading[k])
-        target[k, 1] = position[k, 1] + TARGET_RANGE * math.sin(heading[k])
+        target[k, 0] = position[k, 0] + ahead * math.cos(heading[k])
+        target[k, 1] = position[k, 1] + ahead * math.sin(heading[k])
         nearest = np.inf
         for item in range(count[k]):
             if distance[k, item] < nearest and not poisonous[k, item]:

@@ -69,7 +69,8 @@ class Hierarchy:
     def act(self) -> np.ndarray:
         if self.b2.due:
             outputs, heading = self.b2.act(), self._motion.heading
-            move_target(outputs, heading, self._turn, self._stretch, self._bearing, self._range)
+            limits = self._turn, self._stretch, TARGET_RANGE
+            move_target(outputs, heading, *limits, self._bearing, self._range)
         _carry_target(self._motion.position, self._bearing, self._range, self.b1.target)
         return self.b1.act()
 
@@ -80,6 +81,7 @@ def move_target(
     heading: np.ndarray,
     turn: float,
     stretch: float,
+    farthest: float,
     bearing: np.ndarray,
     distance: np.ndarray,
 ) -> None:
@@ -94,9 +96,9 @@ def move_target(
         else:
             bearing[k] = heading[k] - math.pi * outputs[k, 0]
         if stretch:
-            distance[k] = min(max(distance[k] + stretch * outputs[k, 1], _CLOSEST), TARGET_RANGE)
+            distance[k] = min(max(distance[k] + stretch * outputs[k, 1], _CLOSEST), farthest)
         else:
-            distance[k] = _CLOSEST + (TARGET_RANGE - _CLOSEST) * (outputs[k, 1] + 1) / 2
+            distance[k] = _CLOSEST + (farthest - _CLOSEST) * (outputs[k, 1] + 1) / 2
 
 
 @kernel

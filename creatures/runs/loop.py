@@ -23,7 +23,7 @@ from evolution import Search, Workers
 Progress = Callable[[Path, LogRow, int], None]
 """Told the run's folder, each generation's row, and how many generations its stage has."""
 
-_LARGE_POPULATION = 5_000_000  # numbers; such a run is saved by the clock, not each generation
+_LARGE_STATE = 5_000_000  # numbers; such a run is saved by the clock, not each generation
 _CLOCK = 60.0  # seconds
 
 
@@ -69,10 +69,11 @@ class Run:
             search.restore(checkpoint.search)
             checkpoint.search = {}
             brain(search.champion).save(folder.champion)
-        large = blueprint.size * stage.config.population > _LARGE_POPULATION
+        bases = sum(basis.size for basis in checkpoint.bases.values())
+        large = blueprint.size * stage.config.population + bases > _LARGE_STATE
         length, saved_at = self._lengths[stage.name], -np.inf
         while search.generation < length:
-            generation = search.step()
+            generation = search.step(last=search.generation + 1 == length)
             before = checkpoint.log[-1] if checkpoint.log else None
             row = LogRow(
                 stage=stage.name,
@@ -114,6 +115,7 @@ class Run:
 
     def _search(self, stage: Stage, blueprint: Blueprint, capacity: int) -> Search:
         config, number = stage.config, self._checkpoint.stage
+        improving = self._checkpoint.inherited.keys() >= set(stage.parts)
         return Search(
             make_optimizer(stage, number, blueprint.size),
             partial(score_population, self._workers, blueprint, capacity),
@@ -122,6 +124,7 @@ class Run:
             ),
             validation=episode_numbers(Stream.VALIDATION, config.validation_episodes, config.seed),
             validate_every=config.validate_every,
+            rival=np.zeros(blueprint.size, np.float32) if improving else None,
         )
 
 

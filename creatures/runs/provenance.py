@@ -12,7 +12,7 @@ _OPTIONS = {
     "seed", "preset", "start_from", "optimizer", "population", "generations", "eye", "segments",
     "limiter", "hidden", "layout", "terrain", "track", "encoding", "coefficients",
 }  # fmt: skip
-_SET_DEFAULTS = ("preset", "track", "start_from", "encoding")  # of other settings
+_SET_DEFAULTS = ("preset", "track", "start_from", "encoding", "poison")  # of other settings
 
 
 def brain_settings(config: Config) -> dict[str, Any]:
@@ -57,4 +57,6 @@ def _name(key: str, value: Any) -> str:
 def _inline(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{json.dumps(k)} = {_inline(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
     return json.dumps(value)

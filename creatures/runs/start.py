@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 from creatures.anatomy import b1_encoding
@@ -15,6 +14,7 @@ from creatures.settings import make_config, read_settings, tidy, validate
 from creatures.trials import arena
 from evolution import CmaEs, Cosyne, GeneticAlgorithm, Optimizer, Workers, open_workers
 from evolution.optimizer import MAX_NUMBERS
+from worlds.paths import user_path
 
 _OPTIMIZERS = {"cmaes": CmaEs, "ga": GeneticAlgorithm, "cosyne": Cosyne}
 _LENGTHS = {"generations", "earlier_generations"}
@@ -40,7 +40,7 @@ def open_run(
                 settings = settings.model_dump(exclude_unset=True)
             if not (out := tidy(settings).get("out")):
                 raise ValueError("--resume needs --out, the folder of the run")
-            folder = RunFolder(Path(out).expanduser())
+            folder = RunFolder(user_path(out))
             if not folder.checkpoint.exists():
                 raise FileNotFoundError(f"{folder.path} holds no run to resume")
             stack.enter_context(locked(folder.path))
@@ -49,11 +49,11 @@ def open_run(
         else:
             config = make_config(settings)
             if config.out:
-                RunFolder(config.out.expanduser()).refuse_if_used()
+                RunFolder(user_path(config.out)).refuse_if_used()
             config, checkpoint = begin_run(config)
             workers = stack.enter_context(open_workers(config.workers, config.cluster))
             name = plan_stages(config)[0].name if names_class(config.task) else config.task
-            folder = RunFolder(config.out.expanduser() if config.out else new_folder("runs", name))
+            folder = RunFolder(user_path(config.out) if config.out else new_folder("runs", name))
             stack.enter_context(locked(folder.path))
             folder.refuse_if_used()  # another run may have come and gone since the first look
         yield config, checkpoint, folder, workers
@@ -93,6 +93,8 @@ def _carry_on(folder: RunFolder, settings: Mapping[str, Any]) -> tuple[Config, C
             raise ValueError(f"a resumed run keeps its settings, so `{key}` cannot change")
 
     *earlier, last = generations_of(before)
+    if earlier and wanted.get("earlier_generations", earlier[0]) != earlier[0]:
+        raise ValueError("a resumed run keeps its settings, so `earlier_generations` cannot change")
     stage = plan_stages(before)[-1].name
     done = sum(row.stage == stage for row in checkpoint.log)
     if config.generations < done:
@@ -125,5 +127,5 @@ def _inherit(config: Config, source: str, checkpoint: Checkpoint) -> Config:
 
 
 def _full_name(source: str) -> str:
-    path = Path(source).expanduser()
+    path = user_path(source)
     return str(path.resolve()) if path.exists() else source

@@ -11,6 +11,7 @@ from typing import Any
 from brains.archive import replacing
 from creatures.runs.folder import RunFolder, refuse_unless_empty
 from creatures.studies.plan import Labels, Study
+from worlds.paths import user_path
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Record:
 
 class StudyFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser()
+        self.path = user_path(path)
         self.table = self.path / "results.csv"
         self.figure = self.path / "figure.png"
         self._manifest = self.path / "study.json"

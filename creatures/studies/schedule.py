@@ -4,11 +4,11 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 from brains.archive import replacing
-from creatures.cli import describe
+from creatures.cli import PLAIN_ERRORS, describe
 from creatures.studies.folder import StudyFolder
 from creatures.studies.plan import Job, Reply, Study
 from evolution import Workers
@@ -40,7 +40,7 @@ class Schedule:
             while self._waiting or self._running:
                 while self._waiting and len(self._running) < self._workers.count:
                     self._start_next()
-                for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                for future in self._workers.first_done(self._running):
                     self._collect(future)
 
     def _start_next(self) -> None:
@@ -80,7 +80,7 @@ class Schedule:
         except Exception as error:
             if self._remote and isinstance(error, ConnectionError):
                 raise  # no other job could run either
-            plain = isinstance(error, ValueError | OSError | FloatingPointError | MemoryError)
+            plain = isinstance(error, PLAIN_ERRORS)
             cause = describe(error) if plain and str(error) else repr(error)
             self._folder.fail(job.name, " ".join(cause.split()))
             self._failed.add(job.name)

@@ -95,7 +95,7 @@ class DriveTask(Task):
             running &= self._promising()
 
     def fitness(self) -> np.ndarray:
-        """Eq. 1, less a penalty for each second off the road or near its edge.
+        """Eq. 1, less the penalties for each second off the road or near its edge.
 
         Near misses teach caution far sooner than crashes do. A slow car pays little, or stopping
         before the first bend would beat trying it.
@@ -105,7 +105,8 @@ class DriveTask(Task):
             state, self._roughness, self._steps, config.speed_bonus_from, config.roughness_penalty
         )
         pace = (state.distance / (_GOOD_PACE * config.seconds)).clip(0, 1)
-        return plain - config.off_road_penalty * pace**2 * self._straying
+        straying = config.edge_penalty * pace**2 * self._straying
+        return plain - straying - config.off_road_penalty * state.off_road_seconds
 
     def details(self) -> dict[str, np.ndarray]:
         state = self.world.state

@@ -43,6 +43,15 @@ def test_bad_files_name_the_cause(tmp_path, make, cause):
         brains.load(tmp_path / "brain.npz")
 
 
+def test_a_failed_write_names_its_file_and_other_errors_pass_through(tmp_path):
+    missing = tmp_path / "nowhere" / "trace.csv"
+    with pytest.raises(FileNotFoundError) as failure, replacing(missing):
+        pass
+    assert failure.value.filename == str(missing)
+    with pytest.raises(TimeoutError, match=r"^TORCS hung$"), replacing(tmp_path / "trace.csv"):
+        raise TimeoutError("TORCS hung")
+
+
 def test_an_inflated_file_is_refused_unread(tmp_path):
     with (
         zipfile.ZipFile(tmp_path / "big.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file,

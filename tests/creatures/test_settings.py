@@ -44,7 +44,10 @@ def test_files_as_people_save_them(tmp_path, text):
         ("hidden = true", "hidden cannot be true"),
         ("sight = 2,5", "not valid TOML"),
         ("seed = 1\nSeed = 2", "seed is given twice"),
-        ('eye = "nose"', "eye = 'nose': must be recurrent, segmented, camera or a module:Class"),
+        (
+            'eye = "nose"',
+            "eye = 'nose': must be attentive, recurrent, segmented, camera or",
+        ),
         ('layout = "lost.csv"', "a CSV file that exists"),
         ('track = "paper"', "track is a setting of drive only"),
         ('preset = "best"', "unknown preset 'best'"),
@@ -93,6 +96,8 @@ def test_a_saved_configuration_needs_none_of_its_files(tmp_path):
         {"task": "forage", "preset": "paper", "conditioned": True, "population": 8},
         {"task": "drive", "track": ["oval", "random:2"], "encoding": "direct", "episodes": 1},
         {"task": "my.tasks:Maze", "options": {"size": [2, 3], "name": "it's"}},
+        {"task": "my.tasks:Maze", "options": {"rooms": [{"size": 2}]}},
+        {"task": "forage", "poison": 0.2, "colour_input": False},
         *({"preset": name} for name in preset_names() if name != "paper"),
     ],
 )
@@ -115,6 +120,16 @@ def test_any_value_gives_a_configuration_or_one_line(task, key, text):
         assert make_config({"task": task} | parse_assignments([f"{key}={text}"])).population >= 4
     except ValueError as error:
         assert len(str(error).splitlines()) == 1
+
+
+def test_a_configuration_object_gets_its_preset():
+    config = make_config(CONFIGS["forage"](preset="paper", eye="segmented"))
+    assert (config.optimizer, config.eye) == ("ga", "segmented")
+
+
+def test_an_unknown_home_folder_is_an_ordinary_missing_file():
+    with pytest.raises(ValueError, match="CSV file that exists"):
+        make_config({"task": "forage", "layout": "~no-such-user/food.csv"})
 
 
 def test_the_manual_explains_every_setting():

@@ -44,6 +44,10 @@ def test_a_silent_idle_or_lost_scheduler_fails_by_the_deadline(tmp_path, monkeyp
         open_workers(cluster=address) as workers,
     ):
         assert workers.map(abs, [(-2,)]) == [2]
+        monkeypatch.setattr(cluster, "DEADLINE", 0.5)
+        processes[1].kill()
+        with pytest.raises(TimeoutError, match="no workers"):
+            workers.map(abs, [(-4,)])
         processes[0].kill()
         with pytest.raises(ConnectionError, match="was lost"):
             workers.map(abs, [(-3,)])

@@ -31,6 +31,13 @@ def test_validation_can_skip_generations():
     generations = [run.step() for _ in range(7)]
     assert [each.number for each in generations if each.evaluations > 8 * 2] == [1, 3, 6]
     assert {each.number for each in generations if each.new_champion} <= {1, 3, 6}
+    assert run.step(last=True).evaluations > 8 * 2
+
+
+def test_the_champion_is_never_worse_than_the_rival():
+    run = search(bowl, rival=np.ones(3))
+    run.step()
+    assert run.champion.tolist() == [1, 1, 1]
 
 
 def test_the_champion_is_picked_by_validation_not_by_training():

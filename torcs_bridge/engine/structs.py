@@ -64,7 +64,6 @@ class Car(Structure):
         heading=(348, c_float),
         speed=(352, c_float),
         place=(544, Place),
-        lap=(736, c_int),
         laps_left=(744, c_int),
         rank=(748, c_int),
         raced=(784, c_float),

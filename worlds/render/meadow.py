@@ -7,6 +7,7 @@ and differ in hue and brightness alone, so that food makes the only edges.
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -63,7 +64,7 @@ class MeadowCamera:
             rings[0] /= math.cos(spokes[0])
         self._fan = (rings[:, None] * np.exp(1j * spokes)).ravel()
         self._ground = grid_triangles(len(rings), len(spokes))
-        self._triangles: dict[int, core.GeomTriangles] = {}
+        self._triangles_for = lru_cache(256)(self._make_triangles)
 
         self._cameras = Cameras(
             core.NodePath("meadow"),
@@ -113,12 +114,10 @@ class MeadowCamera:
     def close(self) -> None:
         self._cameras.close()
 
-    def _triangles_for(self, discs: int) -> core.GeomTriangles:
-        if discs not in self._triangles:
-            disc = np.array([(0, corner, corner + 1) for corner in range(1, _DISC - 1)])
-            food = len(self._fan) + _DISC * np.arange(discs)[:, None, None] + disc
-            self._triangles[discs] = primitive(np.vstack([self._ground, food.reshape(-1, 3)]))
-        return self._triangles[discs]
+    def _make_triangles(self, discs: int) -> core.GeomTriangles:
+        disc = np.array([(0, corner, corner + 1) for corner in range(1, _DISC - 1)])
+        food = len(self._fan) + _DISC * np.arange(discs)[:, None, None] + disc
+        return primitive(np.vstack([self._ground, food.reshape(-1, 3)]))
 
 
 @kernel

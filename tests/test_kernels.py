@@ -1,0 +1,26 @@
+"""numba's cache keeps a global's value, and notices only edits to the kernel's own file."""
+
+import ast
+
+from tests.creatures.running import ROOT
+
+
+def test_no_kernel_reads_a_name_from_another_of_our_files():
+    packages = {path.parent.name for path in ROOT.glob("*/__init__.py")}
+    kernels, borrowed = 0, []
+    for path in (path for package in packages for path in (ROOT / package).rglob("*.py")):
+        tree = ast.parse(path.read_text(encoding="utf-8")).body
+        imported = {
+            alias.name
+            for node in tree
+            if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] in packages
+            for alias in node.names
+        }
+        for function in (node for node in tree if isinstance(node, ast.FunctionDef)):
+            if "kernel" in map(ast.unparse, function.decorator_list):
+                kernels += 1
+                nodes = (node for statement in function.body for node in ast.walk(statement))
+                names = {node.id for node in nodes if isinstance(node, ast.Name)}
+                borrowed += [(path.name, function.name, name) for name in names & imported]
+    assert kernels > 30
+    assert borrowed == []
