@@ -214,6 +214,7 @@ class DriveConfig(Config):
     edge_penalty: float = Field(160.0, ge=0, le=10_000)
     off_road_penalty: float = Field(0.0, ge=0, le=10_000)
     roughness_penalty: float = Field(200.0, ge=0, le=10_000)
+    enough_distance: float | None = Field(None, gt=0)
     speed_bonus_from: float = Field(300.0, ge=0)
     cut_short: bool = True
 

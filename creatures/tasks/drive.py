@@ -104,6 +104,8 @@ class DriveTask(Task):
         plain = race_fitness(
             state, self._roughness, self._steps, config.speed_bonus_from, config.roughness_penalty
         )
+        if config.enough_distance:
+            plain -= np.maximum(state.distance - config.enough_distance, 0)
         pace = (state.distance / (_GOOD_PACE * config.seconds)).clip(0, 1)
         straying = config.edge_penalty * pace**2 * self._straying
         return plain - straying - config.off_road_penalty * state.off_road_seconds

@@ -169,6 +169,13 @@ def test_the_penalty_for_grass_fades_in_near_the_edge(offset, share):
         assert pace > 0.05
 
 
+def test_metres_past_enough_earn_nothing():
+    with opened(task="drive", seconds=2, enough_distance=3, edge_penalty=0) as task:
+        outcome = play(Scripted(task, lambda step: [0, 0, 0.8]), {}, [0])
+    assert outcome.score[0] > 5
+    assert outcome.fitness[0] == pytest.approx(3)
+
+
 def test_training_validation_and_test_episodes_never_meet():
     ranges = [episode_numbers(stream, 100_000, seed) for stream in Stream for seed in range(50)]
     ranges.sort(key=lambda numbers: numbers.start)
