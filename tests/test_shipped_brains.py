@@ -1,0 +1,89 @@
+"""Every shipped brain earns the score that docs/results.md gives it.
+
+Another processor's rounding sends an episode elsewhere, so the tolerances are those of a new sample.
+"""
+
+import numpy as np
+import pytest
+
+from creatures.library import open_brain, open_creature, shipped_names
+from creatures.scoring import evaluate
+from creatures.settings import make_config
+from creatures.trials import arena, close_arena, play
+from tests.creatures.running import ROOT
+from torcs_bridge import WORLD
+
+
+def documented(brain, column):
+    """The first number in that row and column of the page's tables."""
+    heading = []
+    for line in (ROOT / "docs" / "results.md").read_text(encoding="utf-8").splitlines():
+        cells = [cell.strip() for cell in line.strip("|").split("|")]
+        heading = cells if cells[0] == "Brain" else heading
+        if cells[0] == f"`{brain}`" and column in heading:
+            return float(cells[heading.index(column)].split()[0])
+    raise LookupError(f"docs/results.md has no {column} for {brain}")
+
+
+def scores(brain, episodes=None, blind=False, **changes):
+    creature = open_creature(brain, changes)
+    return evaluate([creature], episodes=episodes, blind=blind, baselines=()).brains[0].scores
+
+
+@pytest.fixture(autouse=True)
+def closed_world():
+    yield
+    close_arena()
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_it_is_the_champion_of_its_preset(name):
+    brain = open_brain(name)
+    assert f"--preset {name}" in brain.commands[-1]
+    start = {key: brain.settings[key] for key in brain.settings.keys() & {"start_from"}}
+    recipe = make_config({"preset": name} | start).saved()
+    assert brain.settings.items() <= recipe.items()
+
+
+def test_the_pilot():
+    assert scores("pilot").mean() == pytest.approx(documented("pilot", "Targets"), rel=0.03)
+
+
+@pytest.mark.parametrize("layout", ["uniform", "circles", "grid", "spiral"])
+def test_the_forager(layout):
+    evaluation = evaluate(
+        [open_creature("forager", {"layout": layout})],
+        episodes=256 if layout == "uniform" else 64,
+        baselines=["nearest"],
+    )
+    ours, nearest = evaluation.brains[0].mean, evaluation.baselines[0].mean
+    assert ours == pytest.approx(documented("forager", layout.title()), rel=0.05)
+    assert nearest == pytest.approx(documented("nearest", layout.title()), rel=0.05)
+    assert ours >= (1.05 if layout == "uniform" else 0.9) * nearest
+
+
+def test_the_camera_forager():
+    seeing = scores("camera-forager").mean()
+    assert seeing == pytest.approx(documented("camera-forager", "Uniform"), rel=0.1)
+    assert scores("camera-forager", 16, blind=True).mean() < seeing / 3
+
+
+def test_the_driver_in_pybullet():
+    expected = documented("driver", "PyBullet, unseen starts")
+    assert np.median(scores("driver")) == pytest.approx(expected, rel=0.03)
+    assert scores("driver", 4, blind=True).max() < 200
+
+
+@pytest.mark.parametrize("name", ["driver", "torcs-driver", "touring-driver"])
+def test_a_driver_in_torcs(torcs, name):
+    metres = scores(name, world=WORLD, track="paper")
+    assert np.median(metres) == pytest.approx(documented(name, "TORCS, unseen starts"), rel=0.04)
+
+
+def test_the_touring_driver_keeps_to_roads_that_it_never_saw(torcs):
+    tracks = [f"random:{seed}" for seed in range(1001, 1011)]
+    creature = open_creature("touring-driver", {"world": WORLD, "track": tracks, "start_jitter": 0})
+    with arena(creature.config) as anatomy:
+        outcome = play(anatomy, creature.genomes, range(10))
+    off_road = np.reshape([each["off_road_fraction"] for each in outcome.endings], (10, 2))
+    assert np.count_nonzero((outcome.score >= 400) & ~off_road.any(axis=1)) >= 9
