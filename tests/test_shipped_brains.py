@@ -1,6 +1,6 @@
 """Every shipped brain earns the score that docs/results.md gives it.
 
-Another processor's rounding sends an episode elsewhere, so the tolerances are those of a new sample.
+Another processor's rounding sends an episode elsewhere, so the tolerances allow a new sample.
 """
 
 import numpy as np
