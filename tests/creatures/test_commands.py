@@ -106,7 +106,7 @@ def test_evaluate_prints_json_and_a_trace(tmp_path):
         "--episodes",
         5,
         "--layout",
-        "spiral",
+        "uniform",
         "--set=seconds=8",
     )
     status, output, errors = command(
