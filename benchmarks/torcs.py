@@ -36,7 +36,7 @@ from worlds.track_files import load_track
 TICKS = 10  # in a control step
 
 
-def main(brain: str = "driver", races: int = 2000, generations: int = 20) -> None:
+def main(brain: str = "torcs-driver", races: int = 2000, generations: int = 25) -> None:
     """Time `races` races of a vision brain, and `generations` generations of evolution."""
     settings = {"world": WORLD, "track": "paper", "start_jitter": 0.0, "control_step": TICKS * TICK}
     creature = open_creature(brain, settings)
@@ -66,9 +66,11 @@ def main(brain: str = "driver", races: int = 2000, generations: int = 20) -> Non
     print(f"  the full loop, both processes               {ours:7.0f}  ({ours / bare:.2f} of bare)")
     print(f"Memory of both processes: {memory_before:.1f} MB, then {memory_after:.1f} MB")
     print(f"Races that repeated the first exactly: {repeats:,} of {races // 2 * 2:,}")
-    one, two = (evolution_rate(workers, generations) for workers in (1, 2))
+    (one, _), (two, result) = (evolution_rate(workers, generations) for workers in (1, 2))
     print("Control steps a second of wall time, evolving from scratch")
     print(f"  one worker   {one:7.0f}\n  two workers  {two:7.0f}  ({two / one:.2f} times)")
+    metres, seconds = result.evaluation.brains[0].mean, result.log[-1].seconds
+    print(f"After {seconds:.0f} s on two, the champion covers {metres:.0f} m from unseen starts")
 
 
 def bare_rate(controls: list[list[float]], races: int) -> float:
@@ -101,12 +103,13 @@ def bare_rate(controls: list[list[float]], races: int) -> float:
     return races * len(controls) / (time.process_time() - started)
 
 
-def evolution_rate(workers: int, generations: int) -> float:
+def evolution_rate(workers: int, generations: int) -> tuple[float, evolve.Result]:
     """From the end of the first generation, when every worker has started its TORCS."""
     with tempfile.TemporaryDirectory() as folder:
         settings = {"task": "drive", "world": WORLD, "out": folder, "workers": workers}
-        first, *_, last = evolve.run(settings | {"generations": generations}).log
-    return (last.steps - first.steps) / (last.seconds - first.seconds)
+        result = evolve.run(settings | {"generations": generations})
+    first, *_, last = result.log
+    return (last.steps - first.steps) / (last.seconds - first.seconds), result
 
 
 def _cpu_seconds(processes: list[psutil.Process]) -> float:

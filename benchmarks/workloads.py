@@ -112,7 +112,7 @@ COMMANDS = [
 CALLS = [
     Call("python evolve target", "episode 60 s", evolve,
          lambda n: {"task": "target", "seconds": 60 * n}),
-    Call("python evolve forage recurrent", "population 32", evolve,
+    Call("python evolve forage attentive", "population 32", evolve,
          lambda n: FORAGE | {"population": 32 * n}),
     Call("python evolve forage segmented", "food 400", evolve,
          lambda n: FORAGE | {"eye": "segmented", "food": 400 * n}),

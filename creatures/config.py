@@ -229,6 +229,8 @@ class DriveConfig(Config):
         tracks = list(tracks) if isinstance(tracks, list | tuple) else [tracks]
         count = max(len(tracks), 1)
         defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 8)}
+        if values.get("world", "pybullet") != "pybullet":
+            defaults["generations"] = 80  # TORCS is several times slower
         if values.get("start_from"):
             defaults["step_size"] = 0.1
         if values.get("encoding") == "direct":

@@ -12,7 +12,14 @@ _OPTIONS = {
     "seed", "preset", "start_from", "optimizer", "population", "generations", "eye", "segments",
     "limiter", "hidden", "layout", "terrain", "track", "encoding", "coefficients",
 }  # fmt: skip
-_SET_DEFAULTS = ("preset", "track", "start_from", "encoding", "poison")  # of other settings
+_SET_DEFAULTS = (
+    "preset",
+    "track",
+    "start_from",
+    "encoding",
+    "poison",
+    "world",
+)  # of other settings
 
 
 def brain_settings(config: Config) -> dict[str, Any]:
