@@ -21,13 +21,13 @@ _INERTIA = 0.4 * RADIUS**2  # of a solid sphere of 1 kg
 _BOX = 10.0  # metres, half a barrier box's side
 _ZERO = (0.0, 0.0, 0.0)
 _BOTH_MASKS_MUST_MATCH = 0
-_MASK_BITS = 15  # one low bit and one high bit pair each car with its own box alone
+_MASK_BITS = 8  # one low bit and one high bit pair each car with its own box alone
 
 
 class RacingBodies(Bodies):
     """`rows` are the cars that are still racing; the others sleep."""
 
-    per_world = _MASK_BITS**2
+    per_world = _MASK_BITS**2  # more would slow the broad phase, where cars and boxes all overlap
 
     def __init__(self) -> None:
         super().__init__(lambda client: (), radius=RADIUS, seconds=1.0, substeps=0, drag=0.0)

@@ -25,18 +25,28 @@ def plan_route(start: np.ndarray, heading: float, food: np.ndarray) -> int:
     cost, facing = np.zeros(1), np.full(1, heading)
     last, first, visited = np.full(1, count), np.full(1, -1), np.zeros(1, np.int64)
     for stop in range(min(_STOPS, count)):
-        longer = np.full(len(cost) * count, np.inf)
+        kept = min(_BEAM, len(cost) * (count - stop))
+        cheapest, best = np.full(kept, np.inf), np.zeros(kept, np.int64)
         for route in range(len(cost)):
             for item in range(count):
-                if not visited[route] >> item & 1:
+                straight = cost[route] + lengths[last[route], item]
+                if straight < cheapest[-1] and not visited[route] >> item & 1:
                     turn = abs(directions[last[route], item] - facing[route])
                     detour = _TURN_METRES * min(turn, 2 * math.pi - turn)
-                    longer[route * count + item] = cost[route] + lengths[last[route], item] + detour
-        kept = min(_BEAM, len(cost) * (count - stop))
-        best = np.argpartition(longer, kept - 1)[:kept]
-        routes, items = best // count, best % count
-        cost = longer[best]
+                    _insert(cheapest, best, straight + detour, route * count + item)
+        cost, routes, items = cheapest, best // count, best % count
         facing = directions.ravel()[last[routes] * count + items]
         first = items if stop == 0 else first[routes]
         last, visited = items, visited[routes] | (1 << items)
-    return near[first[np.argmin(cost)]]
+    return near[first[0]]
+
+
+@kernel
+def _insert(costs: np.ndarray, labels: np.ndarray, cost: float, label: int) -> None:
+    """Into rising `costs`, whose last entry drops out, unless it is the cheaper."""
+    place = len(costs) - 1
+    if cost < costs[place]:
+        while place and cost < costs[place - 1]:
+            costs[place], labels[place] = costs[place - 1], labels[place - 1]
+            place -= 1
+        costs[place], labels[place] = cost, label
