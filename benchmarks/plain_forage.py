@@ -1,5 +1,6 @@
 """The standard forage task as one would first write it: one creature, PyBullet and NumPy."""
 
+import cmath
 import math
 
 import gymnasium
@@ -9,9 +10,9 @@ from worlds.bullet import pybullet
 
 
 class PlainForage(gymnasium.Env):
-    """Observes what `creatures/Forage-v0` does: the nearest visible food, and the speed."""
+    """Observes as `creatures/Forage-v0` does: five foods and their neighbours, and the speed."""
 
-    observation_space = gymnasium.spaces.Box(-2, 2, (4,), np.float32)
+    observation_space = gymnasium.spaces.Box(-2, 2, (26,), np.float32)
     action_space = gymnasium.spaces.Box(-1, 1, (2,), np.float32)
 
     def __init__(self):
@@ -33,7 +34,7 @@ class PlainForage(gymnasium.Env):
         pybullet.resetBasePositionAndOrientation(self.body, (0, 0, 0.5), (0, 0, 0, 1), self.client)
         pybullet.resetBaseVelocity(self.body, (0, 0, 0), (0, 0, 0), self.client)
         self.heading = self.np_random.uniform(-math.pi, math.pi)
-        self.food_x, self.food_y = self.np_random.uniform(-200, 200, (2, 400))
+        self.food = self.np_random.uniform(-200, 200, (400, 2)) @ (1, 1j)
         self.steps = 0
         return self._look()[0], {}
 
@@ -56,17 +57,22 @@ class PlainForage(gymnasium.Env):
         (vx, vy, _), _ = pybullet.getBaseVelocity(self.body, self.client)
         if (speed := math.hypot(vx, vy)) > 1e-3:
             self.heading = math.atan2(vy, vx)
-        squared = (self.food_x - x) ** 2 + (self.food_y - y) ** 2
-        eaten = 0.0
-        while squared[nearest := squared.argmin()] <= 2**2:
-            self.food_x[nearest] = squared[nearest] = np.inf
-            eaten += 1
-        seen = (0.0, 0.0, 0.0)
-        if squared[nearest] <= 40**2:
-            angle = self.heading - math.atan2(self.food_y[nearest] - y, self.food_x[nearest] - x)
-            seen = (
-                1.0,
-                math.sqrt(squared[nearest]) / 40,
-                math.remainder(angle, math.tau) / math.pi,
-            )
-        return np.array([*seen, speed / 10], np.float32), eaten
+        ways = self.food - complex(x, y)
+        distances = np.abs(ways)
+        if eaten := np.count_nonzero(distances <= 2):
+            self.food = self.food[distances > 2]
+        ways = ways[(distances > 2) & (distances <= 40)]
+        observation = np.zeros(26, np.float32)
+        observation[25] = speed / 10
+        if len(ways):
+            nearest = ways[np.abs(ways).argsort()[4::-1]]
+            links = ways - nearest[:, None]
+            gaps = np.where(links == 0, 40, np.abs(links))
+            onward = links[np.arange(len(nearest)), gaps.argmin(axis=1)]
+            rows = observation[25 - 5 * len(nearest) : 25].reshape(-1, 5)
+            rows[:, 0] = 1
+            rows[:, 1] = np.abs(nearest) / 40
+            rows[:, 2] = np.angle(cmath.rect(1, self.heading) / nearest) / math.pi
+            rows[:, 3] = gaps.min(axis=1) / 40
+            rows[:, 4] = -np.angle(onward / nearest) / math.pi * (onward != 0)
+        return observation, float(eaten)
