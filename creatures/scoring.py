@@ -1,7 +1,7 @@
 """Scores brains and baselines on the same unseen episodes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -111,31 +111,34 @@ def evaluate(
     config, workers = creatures[0].config, workers or Workers()
     numbers = unseen_episodes(usual_episodes(config) if episodes is None else episodes, seed)
 
-    def score(name: str, config: Config, player: Player, watch: Watcher | None = None) -> Scores:
+    def queue(
+        config: Config, player: Player, watch: Watcher | None = None
+    ) -> Callable[[], list[Outcome]]:
         where = Workers() if watch else workers
         size = math.ceil(len(numbers) / where.count)
         shares = [numbers[first : first + size] for first in range(0, len(numbers), size)]
-        outcomes = where.map(_play, [(config, player, share, blind, watch) for share in shares])
-        endings = [ending for outcome in outcomes for ending in outcome.endings]
-        off_road = [
-            ending["off_road_fraction"] for ending in endings if "off_road_fraction" in ending
-        ]
-        return Scores(
-            name,
-            np.concatenate([outcome.score for outcome in outcomes]),
-            sum(int(np.count_nonzero(~np.isfinite(outcome.fitness))) for outcome in outcomes),
-            math.fsum(np.concatenate(off_road)) / sum(map(len, off_road)) if off_road else None,
-        )
+        return where.submit(_play, [(config, player, share, blind, watch) for share in shares])
 
     watching: Sequence[Watcher | None] = watchers or [None] * len(creatures)
-    return Evaluation(
-        _unit(config),
-        [score(c.name, c.config, c.genomes, w) for c, w in zip(creatures, watching, strict=True)],
-        [
-            score(name, config, name)
-            for name in (baseline_names(config) if baselines is None else baselines)
-        ],
-        config.world if isinstance(config, DriveConfig) else None,
+    queued = [
+        (creature.name, queue(creature.config, creature.genomes, watch))
+        for creature, watch in zip(creatures, watching, strict=True)
+    ]
+    for name in baseline_names(config) if baselines is None else baselines:
+        queued.append((name, queue(config, name)))
+    scores = [_scores(name, outcomes()) for name, outcomes in queued]
+    world = config.world if isinstance(config, DriveConfig) else None
+    return Evaluation(_unit(config), scores[: len(creatures)], scores[len(creatures) :], world)
+
+
+def _scores(name: str, outcomes: Sequence[Outcome]) -> Scores:
+    endings = [ending for outcome in outcomes for ending in outcome.endings]
+    off_road = [ending["off_road_fraction"] for ending in endings if "off_road_fraction" in ending]
+    return Scores(
+        name,
+        np.concatenate([outcome.score for outcome in outcomes]),
+        sum(int(np.count_nonzero(~np.isfinite(outcome.fitness))) for outcome in outcomes),
+        math.fsum(np.concatenate(off_road)) / sum(map(len, off_road)) if off_road else None,
     )
 
 

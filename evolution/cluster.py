@@ -2,11 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from typing import Any
 
-from evolution.workers import Result, Workers
+from evolution.workers import Jobs, Result, Workers
 
 DEADLINE = 15  # seconds to wait for the scheduler, and again whenever it has no worker
 
@@ -46,9 +45,9 @@ class Cluster(Workers):
         self.count = len(self._client.nthreads())
         self.executor: Executor = self._client.get_executor(pure=False)
 
-    def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
+    def submit(self, function: Callable[..., Result], jobs: Jobs) -> Callable[[], list[Result]]:
         futures = [self.executor.submit(function, *job) for job in jobs]
-        return [self.result(future) for future in futures]
+        return lambda: [self.result(future) for future in futures]
 
     def start(self, function: Callable[[], Result]) -> Future[Result]:
         return self.executor.submit(function)

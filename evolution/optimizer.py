@@ -29,7 +29,7 @@ class Optimizer(Protocol):
         """Take the (n,) scores of the last `ask`. Higher is better; NaN or infinity is worst."""
 
     def state(self) -> dict[str, np.ndarray]:
-        """All that `restore` needs, as plain arrays, between a `tell` and the next `ask`."""
+        """All that `restore` needs, as plain arrays, as of the last `tell`."""
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """Carry on from `state`, bit for bit, in a new optimiser built with the same arguments."""

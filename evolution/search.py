@@ -7,8 +7,11 @@ import numpy as np
 
 from evolution.optimizer import Optimizer
 
-Objective = Callable[[np.ndarray, Sequence[int]], tuple[np.ndarray, int]]
-"""Plays every genome (n, size) in every episode. Returns fitness (n, episodes) and steps taken."""
+Scoring = Callable[[], tuple[np.ndarray, int]]
+"""Waits for the fitness (n, episodes), and the steps taken."""
+
+Objective = Callable[[np.ndarray, Sequence[int]], Scoring]
+"""Queues every genome (n, size) to be played in every episode."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,9 @@ class Search:
 
     Validation happens in the first generation, the last, and every `validate_every`-th. A `rival`
     genome, such as the one that the search sets out from, takes part in the first.
+
+    With `look_ahead`, a step queues the next generation behind its own validation, so that workers
+    stay busy while the caller saves its files. That changes no result.
     """
 
     def __init__(
@@ -41,18 +47,21 @@ class Search:
         validation: Sequence[int],
         validate_every: int = 1,
         rival: np.ndarray | None = None,
+        look_ahead: bool = True,
     ) -> None:
         self._optimizer, self._objective = optimizer, objective
         self._training, self._validation = training, validation
         self._validate_every, self._rival = validate_every, rival
+        self._look_ahead = look_ahead
+        self._queued: tuple[np.ndarray, Scoring] | None = None
         self.generation = 0
         self.champion = np.empty(0)
         self.champion_fitness = -np.inf
 
     def step(self, *, last: bool = False) -> Generation:
         number = self.generation + 1
-        genomes = self._optimizer.ask()
-        scores, steps = self._objective(genomes, self._training(number))
+        genomes, training = self._queued or self._queue(number)
+        scores, steps = training()
         fitness = _mean_or_worst(scores)
         sound = np.isfinite(fitness)
         if not sound.any():
@@ -62,11 +71,16 @@ class Search:
         best = genomes[np.argmax(fitness)].copy()
         self._optimizer.tell(fitness)
 
-        evaluations, new_champion = scores.size, False
+        validation = None
         if number == 1 or last or number % self._validate_every == 0:
             entrants = best, self._optimizer.centre, self._rival if number == 1 else None
             candidates = np.stack([each for each in entrants if each is not None])
-            checks, check_steps = self._objective(candidates, self._validation)
+            validation = self._objective(candidates, self._validation)
+        self._queued = self._queue(number + 1) if self._look_ahead and not last else None
+
+        evaluations, new_champion = scores.size, False
+        if validation:
+            checks, check_steps = validation()
             evaluations, steps = evaluations + checks.size, steps + check_steps
             checked = _mean_or_worst(checks)
             if new_champion := bool(checked.max() > self.champion_fitness or number == 1):
@@ -98,6 +112,11 @@ class Search:
         self.champion = state["champion"]
         self.champion_fitness = float(state["champion_fitness"])
         self._optimizer.restore(with_prefix(state, "optimizer."))
+        self._queued = None
+
+    def _queue(self, generation: int) -> tuple[np.ndarray, Scoring]:
+        genomes = self._optimizer.ask()
+        return genomes, self._objective(genomes, self._training(generation))
 
 
 def with_prefix(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

@@ -12,8 +12,11 @@ import loky
 from loky.backend import resource_tracker
 
 Result = TypeVar("Result")
+Jobs = Sequence[tuple[Any, ...]]
 
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+# loky would take a worker's libraries and worlds for a leak, and restart it.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _ATTEMPTS = 3
 
 
@@ -22,9 +25,12 @@ class Workers:
 
     count = 1
 
-    def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
-        """`function(*job)` for each job, in order."""
-        return [function(*job) for job in jobs]
+    def submit(self, function: Callable[..., Result], jobs: Jobs) -> Callable[[], list[Result]]:
+        """Queue `function(*job)` for each job. Call what this returns for the results, in order."""
+        return lambda: [function(*job) for job in jobs]
+
+    def map(self, function: Callable[..., Result], jobs: Jobs) -> list[Result]:
+        return self.submit(function, jobs)()
 
     def start(self, function: Callable[[], Result]) -> Future[Result]:
         """Begin a long job, whose failure touches no other. Keep to `count` at a time."""
@@ -73,31 +79,33 @@ class LocalPool(Workers):
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             try:
                 self._executor = loky.ProcessPoolExecutor(
-                    self.count, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+                    self.count, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT
                 )
                 self._executor.submit(int)
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return self._executor
 
-    def map(self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
-        for _ in range(_ATTEMPTS):
+    def submit(
+        self, function: Callable[..., Result], jobs: Jobs, attempt: int = 1
+    ) -> Callable[[], list[Result]]:
+        futures = [self._queue(function, *job) for job in jobs]
+
+        def results() -> list[Result]:
             try:
-                futures = [self.executor.submit(function, *job) for job in jobs]
                 return [future.result() for future in futures]
             except BrokenExecutor:
-                self.close()
-        raise ChildProcessError(
-            f"a worker died {_ATTEMPTS} times on the same job: it crashed or ran out of memory"
-        )
+                if attempt < _ATTEMPTS:
+                    return self.submit(function, jobs, attempt + 1)()
+            raise ChildProcessError(
+                f"a worker died {_ATTEMPTS} times on the same job: it crashed or ran out of memory"
+            )
+
+        return results
 
     def start(self, function: Callable[[], Result]) -> Future[Result]:
         pool = self._idle.pop() if self._idle else LocalPool(1)
-        try:
-            future = pool.executor.submit(function)
-        except BrokenExecutor:  # it died between jobs
-            pool.close()
-            future = pool.executor.submit(function)
+        future = pool._queue(function)
         self._busy[future] = pool
         return future
 
@@ -117,6 +125,13 @@ class LocalPool(Workers):
             self._executor.shutdown(kill_workers=True)
             self._executor = None
 
+    def _queue(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        try:
+            return self.executor.submit(function, *arguments)
+        except BrokenExecutor:  # a worker has died since the last job was queued
+            self.close()
+            return self.executor.submit(function, *arguments)
+
 
 def open_workers(count: int | None = None, cluster: str | None = None) -> Workers:
     """`count` local workers (by default one a core), or those of the Dask scheduler `cluster`."""
@@ -135,7 +150,7 @@ def _from_interrupt(error: BaseException | None) -> bool:
     return error is not None
 
 
-def _follow_parent(parent: int) -> None:
+def _follow(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)

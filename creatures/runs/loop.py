@@ -23,7 +23,7 @@ from evolution import Search, Workers
 Progress = Callable[[Path, LogRow, int], None]
 """Told the run's folder, each generation's row, and how many generations its stage has."""
 
-_LARGE_STATE = 5_000_000  # numbers; such a run is saved by the clock, not each generation
+_LARGE_STATE = 5_000_000  # numbers; such a run is saved by the clock, and keeps one generation
 _CLOCK = 60.0  # seconds
 
 
@@ -59,7 +59,9 @@ class Run:
         # A job for each worker, so that they all load their libraries and worlds at the same time.
         capacity, *_ = self._workers.map(_capacity, [(stage.config,)] * self._workers.count)
         blueprint = self._blueprint(stage)
-        search = self._search(stage, blueprint, capacity)
+        bases = sum(basis.size for basis in checkpoint.bases.values())
+        large = blueprint.size * stage.config.population + bases > _LARGE_STATE
+        search = self._search(stage, blueprint, capacity, look_ahead=not large)
         settings = brain_settings(stage.config)
 
         def brain(z: np.ndarray) -> Brain:
@@ -69,8 +71,6 @@ class Run:
             search.restore(checkpoint.search)
             checkpoint.search = {}
             brain(search.champion).save(folder.champion)
-        bases = sum(basis.size for basis in checkpoint.bases.values())
-        large = blueprint.size * stage.config.population + bases > _LARGE_STATE
         length, saved_at = self._lengths[stage.name], -np.inf
         while search.generation < length:
             generation = search.step(last=search.generation + 1 == length)
@@ -113,7 +113,9 @@ class Run:
         frozen = {part: g for part, g in checkpoint.inherited.items() if part not in evolving}
         return Blueprint(stage.config, evolving, frozen)
 
-    def _search(self, stage: Stage, blueprint: Blueprint, capacity: int) -> Search:
+    def _search(
+        self, stage: Stage, blueprint: Blueprint, capacity: int, look_ahead: bool
+    ) -> Search:
         config, number = stage.config, self._checkpoint.stage
         improving = self._checkpoint.inherited.keys() >= set(stage.parts)
         return Search(
@@ -125,6 +127,7 @@ class Run:
             validation=episode_numbers(Stream.VALIDATION, config.validation_episodes, config.seed),
             validate_every=config.validate_every,
             rival=np.zeros(blueprint.size, np.float32) if improving else None,
+            look_ahead=look_ahead,
         )
 
 

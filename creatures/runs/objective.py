@@ -9,6 +9,7 @@ import numpy as np
 from creatures.config import Config
 from creatures.trials import arena, play
 from evolution import Workers
+from evolution.search import Scoring
 
 _JOB_NUMBERS = 10_000_000  # of genomes in one job, which bounds a worker's memory
 
@@ -50,14 +51,14 @@ class Blueprint:
 def score_population(
     workers: Workers, blueprint: Blueprint, capacity: int, population: np.ndarray,
     episodes: Sequence[int],
-) -> tuple[np.ndarray, int]:  # fmt: skip
+) -> Scoring:  # fmt: skip
     """An `evolution.search.Objective`. Each job is about one full batch of the task."""
     batches = max(len(population) * len(episodes) / capacity, population.size / _JOB_NUMBERS)
     jobs = workers.count * math.ceil(batches / workers.count)
     down = min(jobs, len(population))
     across = min(math.ceil(jobs / down), len(episodes))
     shares = np.array_split(np.array(episodes), across)
-    results = workers.map(
+    pending = workers.submit(
         _score,
         [
             (blueprint, z, share.tolist())
@@ -65,9 +66,13 @@ def score_population(
             for share in shares
         ],
     )
-    blocks = [fitness for fitness, _ in results]
-    rows = [blocks[first : first + across] for first in range(0, len(blocks), across)]
-    return np.block(rows), sum(steps for _, steps in results)
+
+    def gather() -> tuple[np.ndarray, int]:
+        blocks, steps = zip(*pending(), strict=True)
+        rows = [list(blocks[first : first + across]) for first in range(0, len(blocks), across)]
+        return np.block(rows), sum(steps)
+
+    return gather
 
 
 def _score(

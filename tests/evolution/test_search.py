@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from evolution import CmaEs, GeneticAlgorithm, Search
+from evolution import CmaEs, Cosyne, GeneticAlgorithm, Search
 
 
 def search(objective, optimizer=CmaEs, **options):
     return Search(
         optimizer(3, population=8, seed=0),
-        lambda genomes, episodes: (objective(genomes, np.array(episodes)), 7),
+        lambda genomes, episodes: lambda: (objective(genomes, np.array(episodes)), 7),
         training=lambda generation: [generation, generation + 100],
         validation=[-1],
         **options,
@@ -32,6 +32,31 @@ def test_validation_can_skip_generations():
     assert [each.number for each in generations if each.evaluations > 8 * 2] == [1, 3, 6]
     assert {each.number for each in generations if each.new_champion} <= {1, 3, 6}
     assert run.step(last=True).evaluations > 8 * 2
+
+
+@pytest.mark.parametrize("optimizer", [CmaEs, Cosyne, GeneticAlgorithm])
+def test_looking_ahead_changes_neither_a_search_nor_its_resumption(optimizer):
+    plain, eager, resumed = (search(bowl, optimizer, look_ahead=on) for on in (False, True, True))
+    for _ in range(3):
+        assert eager.step().best == plain.step().best
+    resumed.restore(eager.state())
+    for _ in range(3):
+        assert resumed.step().mean == eager.step().mean == plain.step().mean
+    assert resumed.champion.tolist() == eager.champion.tolist() == plain.champion.tolist()
+
+
+def test_the_next_generation_is_queued_before_validation_is_awaited():
+    events = []
+
+    def objective(genomes, episodes):
+        events.append(f"queue {episodes[0]}")
+        return lambda: events.append(f"await {episodes[0]}") or (bowl(genomes, np.zeros(1)), 0)
+
+    run = Search(CmaEs(3), objective, training=lambda number: [number], validation=["check"])
+    run.step()
+    assert events == ["queue 1", "await 1", "queue check", "queue 2", "await check"]
+    run.step(last=True)
+    assert events[5:] == ["await 2", "queue check", "await check"]
 
 
 def test_the_champion_is_never_worse_than_the_rival():

@@ -1,11 +1,13 @@
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
 from evolution import open_workers
+from evolution.workers import LocalPool
 
 
 def test_workers_keep_order_and_use_one_thread_each():
@@ -28,6 +30,18 @@ def test_a_dead_worker_is_replaced_but_not_for_ever(tmp_path):
         return "done"
 
     with open_workers(2) as workers:
-        assert workers.map(die_once, [(tmp_path / "died",)] * 3) == ["done"] * 3
+        first = workers.submit(die_once, [(tmp_path / "died",)] * 3)
+        second = workers.submit(abs, [(-1,)] * 9)
+        assert (first(), second()) == (["done"] * 3, [1] * 9)
         with pytest.raises(ChildProcessError, match="died 3 times"):
             workers.map(os._exit, [(1,)])
+
+
+def test_a_worker_that_keeps_a_large_world_is_not_restarted():
+    def grow():
+        os.kept = getattr(os, "kept", None) or bytearray(b"x") * 400_000_000
+        time.sleep(1.1)  # loky looks once a second
+        return os.getpid()
+
+    with LocalPool(1) as workers:
+        assert workers.map(grow, [()]) == workers.map(os.getpid, [()])
