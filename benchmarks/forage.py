@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -20,6 +21,7 @@ from benchmarks.plain_forage import PlainForage
 from creatures.episodes import unseen_episodes
 from creatures.library import open_creature
 from creatures.trials import arena, play
+from worlds.bullet import pybullet
 
 # As many layers and units as B2 and B1 have together.
 NETWORK = "Linear(obs_length, 8) >> Tanh() >> Linear(8, 2) >> Tanh() >> " + (
@@ -62,18 +64,15 @@ def evotorch_step(vector: bool, population: int, generations: int) -> float:
 def bare_step() -> float:
     """Seconds a body of `stepSimulation` alone, timed inside 64 foragers' episodes."""
     creature, spent = open_creature("forager"), []
-    with arena(creature.config) as anatomy:
-        bodies = anatomy.task.cars.bodies
-        simulate = bodies.simulate
+    step = pybullet.stepSimulation
 
-        def timed() -> None:
-            began = time.perf_counter()
-            simulate()
-            spent.append(time.perf_counter() - began)
+    def timed(client: int) -> None:
+        began = time.perf_counter()
+        step(client)
+        spent.append(time.perf_counter() - began)
 
-        bodies.simulate = timed
+    with arena(creature.config) as anatomy, mock.patch.object(pybullet, "stepSimulation", timed):
         play(anatomy, creature.genomes, unseen_episodes(256))
-        del bodies.simulate
     return float(np.median(spent)) / 64
 
 

@@ -6,9 +6,10 @@ flip. A body's path is the same, bit for bit, alone or among others.
 
 import math
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -83,27 +84,24 @@ class Bodies:
 
     def step(self, forces: np.ndarray) -> np.ndarray:
         """Push with forces (bodies, 3) for one step, and return the positions (bodies, 3)."""
-        # `map` with positional arguments: the calls themselves cost as much as the physics.
-        ids, clients = self._ids, self._clients
-        link, frame = repeat(-1), repeat(pybullet.WORLD_FRAME)
-        list(
-            map(
-                pybullet.applyExternalForce,
-                ids,
-                link,
-                forces.tolist(),
-                repeat(_ZERO),
-                frame,
-                clients,
-            )
-        )
-        self.simulate()
-        poses = map(pybullet.getBasePositionAndOrientation, ids, clients)
+        # One world at a time, while it is in the processor's cache.
+        firsts = range(0, len(forces), self.per_world)
+        poses = chain.from_iterable(map(self._step_world, firsts, repeat(forces)))
         coordinates = chain.from_iterable(map(itemgetter(0), poses))
-        return np.fromiter(coordinates, np.float64, 3 * len(ids)).reshape(-1, 3)
+        return np.fromiter(coordinates, np.float64, forces.size).reshape(-1, 3)
+
+    def _step_world(self, first: int, forces: np.ndarray) -> Iterator[tuple[Any, Any]]:
+        """The poses of the world whose bodies start at row `first`."""
+        rows, client = slice(first, first + self.per_world), self._clients[first]
+        ids, pushes, clients = self._ids[rows], forces[rows].tolist(), repeat(client)
+        # `map` with positional arguments: the calls themselves cost as much as the physics.
+        link, centre, frame = repeat(-1), repeat(_ZERO), repeat(pybullet.WORLD_FRAME)
+        list(map(pybullet.applyExternalForce, ids, link, pushes, centre, frame, clients))
+        pybullet.stepSimulation(client)
+        return map(pybullet.getBasePositionAndOrientation, ids, clients)
 
     def simulate(self) -> None:
-        """PyBullet's own step, and nothing else."""
+        """Step every world, under the forces that have been applied."""
         for client in self._occupied:
             pybullet.stepSimulation(client)
 
