@@ -230,7 +230,7 @@ class DriveConfig(Config):
         count = max(len(tracks), 1)
         defaults: dict[str, Any] = {"episodes": min(count, 4), "validation_episodes": max(count, 8)}
         if values.get("world", "pybullet") != "pybullet":
-            defaults["generations"] = 80  # TORCS is several times slower
+            defaults["generations"] = 80  # other worlds, such as TORCS, are slower
         if values.get("start_from"):
             defaults["step_size"] = 0.1
         if values.get("encoding") == "direct":

@@ -121,10 +121,10 @@ def main(
     result = run_in_terminal(cli.gather_settings(options, assignments, config), resume=resume)
     where = shlex.quote(str(result.folder))
     print("Next, try:")
+    print(f"  python -m creatures.view {where}")
+    print(f"  python -m creatures.view {where} --record champion.mp4")
     if result.config.task in ("target", "forage", "drive"):
         world = "--track random:7" if result.config.task == "drive" else "--terrain hills"
-        print(f"  python -m creatures.view {where}")
-        print(f"  python -m creatures.view {where} --record champion.mp4")
         print(f"  python -m creatures.evaluate {where} {world}")
     longer = 2 * result.config.generations
     print(f"  python -m creatures.evolve --resume --out {where} --generations {longer}")

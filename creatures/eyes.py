@@ -44,13 +44,15 @@ class SegmentedEye:
         return reading.take(self._channels, axis=1).reshape(len(reading), -1)
 
 
-class RecurrentEye:
-    """The `limiter` nearest foods, as distance and angle (Eq. 15)."""
+class ListEye:
+    """The recurrent eye: the `limiter` nearest foods, as distance and angle (Eq. 15).
 
-    _onward = False
+    The attentive eye adds where each one's nearest neighbour lies, so that B2 can think ahead.
+    """
 
     def __init__(self, config: ForageConfig, terrain: Terrain) -> None:
         self._sight, self._limiter, self._colour = config.sight, config.limiter, config.colour_input
+        self._onward = config.eye == "attentive"
         # The sign, centre and gain of distance, angle, colour, and the onward gap and turn.
         kinds = [(1, 0.3, 2.0), (-1, 0.0, 2.0), *[(1, 0.0, 1.0)] * self._colour]
         kinds += [(1, 0.2, 3.0), (-1, 0.0, 1.0)] * self._onward
@@ -60,12 +62,6 @@ class RecurrentEye:
     def look(self, motion: Motion, food: Sightings) -> np.ndarray:
         scene = _scene(motion, food)
         return see_nearest(*scene, self._sight, self._limiter, self._colour, self._onward)
-
-
-class AttentiveEye(RecurrentEye):
-    """Also where each food's nearest neighbour lies, so that B2 can think one food ahead."""
-
-    _onward = True
 
 
 class CameraEye:
@@ -85,9 +81,9 @@ class CameraEye:
 
 
 _OURS: dict[str, Callable[[ForageConfig, Terrain], Eye]] = {
-    "attentive": AttentiveEye,
+    "attentive": ListEye,
     "segmented": SegmentedEye,
-    "recurrent": RecurrentEye,
+    "recurrent": ListEye,
     "camera": CameraEye,
 }
 

@@ -98,7 +98,8 @@ def main(
         if recorder:
             console = Console(stderr=True)
             with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-                job = bar.add_task("Recording", total=min(film.length, end or math.inf))
+                last = min(film.length, end or math.inf)
+                job = bar.add_task("Recording", total=last if last < math.inf else None)
                 film.record(recorder, pixels, end, lambda: bar.update(job, completed=film.seconds))
         else:
             with closing(_open_window(pixels, f"Seeing creatures: {brain}")) as window:

@@ -1,6 +1,6 @@
 """Evolve a forager with an eye of your own: `python examples/add_an_eye.py`.
 
-Then, from this folder so that Python finds the class: `python -m creatures.view ../runs/forage-1`.
+Then watch the run that it names: `PYTHONPATH=examples python -m creatures.view runs/forage-1`.
 """
 
 import sys

@@ -1,4 +1,7 @@
-"""Evolve a compressed brain for Gymnasium's cart-pole: `python examples/gymnasium_task.py`."""
+"""Evolve a compressed brain for Gymnasium's cart-pole: `python examples/gymnasium_task.py`.
+
+Then watch it: `PYTHONPATH=examples python -m creatures.view runs/CartPole-1`.
+"""
 
 import sys
 
@@ -13,6 +16,7 @@ from creatures.tasks import Task
 class CartPole(Task):
     observation_shape = (4,)
     action_size = 1
+    step_seconds = 0.02
 
     def __init__(self, config):
         self.envs = [gymnasium.make("CartPole-v1") for _ in range(self.capacity)]

@@ -15,7 +15,7 @@ from brains.small import SmallEncoding
 from brains.symmetry import Input, mirror_basis
 from creatures.config import Config, DriveConfig
 from creatures.episodes import Stream, episode_numbers
-from creatures.eyes import CameraEye, RecurrentEye, SegmentedEye
+from creatures.eyes import CameraEye, ListEye, SegmentedEye
 from creatures.policies.baselines import Nearest
 from creatures.tasks import Task
 from creatures.tasks.drive import DriveTask
@@ -70,9 +70,9 @@ def _inputs(task: Task, part: str, encoding: SmallEncoding) -> list[Input] | Non
     """How a small network's inputs behave, where that is known."""
     if part == "b1":
         return [Input(0, sign=-1), Input(1, centre=0.5, gain=2), Input(2, centre=0.5, gain=2)]
-    if not (isinstance(task, ForageTask) and isinstance(task.eye, SegmentedEye | RecurrentEye)):
+    if not (isinstance(task, ForageTask) and isinstance(task.eye, SegmentedEye | ListEye)):
         return None
-    if isinstance(task.eye, RecurrentEye) != encoding.sequence:
+    if isinstance(task.eye, ListEye) != encoding.sequence:
         return None
     speed = Input(len(task.eye.inputs), centre=0.7, gain=2.0)
     return task.eye.inputs + [speed] * task.config.speed_input

@@ -12,14 +12,8 @@ _OPTIONS = {
     "seed", "preset", "start_from", "optimizer", "population", "generations", "eye", "segments",
     "limiter", "hidden", "layout", "terrain", "track", "encoding", "coefficients",
 }  # fmt: skip
-_SET_DEFAULTS = (
-    "preset",
-    "track",
-    "start_from",
-    "encoding",
-    "poison",
-    "world",
-)  # of other settings
+# The settings that other settings' defaults depend on.
+_SET_DEFAULTS = ("preset", "track", "start_from", "encoding", "poison", "world")
 
 
 def brain_settings(config: Config) -> dict[str, Any]:

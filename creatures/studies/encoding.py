@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from creatures.studies.evolving import QUICK, Group, evolution_study
-from creatures.studies.plan import Study
+from creatures.studies.plan import Study, refuse_clashes
 
 _SMALL_NETWORK = {"image_size": 16, "hidden": 4, "coefficients": 30}
 
@@ -12,8 +12,7 @@ _SMALL_NETWORK = {"image_size": 16, "hidden": 4, "coefficients": 30}
 def encoding(
     changes: Mapping[str, Any], seeds: int = 3, quick: bool = False, direct_seeds: int = 1
 ) -> Study:
-    if clashes := changes.keys() & {"task", "preset", "encoding"}:
-        raise ValueError(f"this study sets {min(clashes)} itself: use sweep to choose your own")
+    refuse_clashes(changes, {"task", "preset", "encoding"})
     default = {"task": "drive", "generations": 200, **changes}
     if quick:
         default |= QUICK | _SMALL_NETWORK

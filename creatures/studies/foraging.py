@@ -8,7 +8,7 @@ from typing import Any
 from creatures.config import ForageConfig
 from creatures.studies.evolving import QUICK, Group, evolution_study
 from creatures.studies.folder import StudyFolder
-from creatures.studies.plan import Study, check_size
+from creatures.studies.plan import Study, check_size, refuse_clashes
 from creatures.studies.sweep import combinations
 
 HIDDEN = (8, 16)
@@ -86,8 +86,7 @@ def parity_bound(segments: int) -> float:
 
 
 def _settings(changes: Mapping[str, Any], quick: bool, fixed: Mapping[str, Any]) -> dict[str, Any]:
-    if clashes := changes.keys() & {"task", *fixed}:
-        raise ValueError(f"this study sets {min(clashes)} itself: use sweep to choose your own")
+    refuse_clashes(changes, {"task", *fixed})
     return {**_PAPER, **changes, **(QUICK if quick else {}), **fixed}
 
 

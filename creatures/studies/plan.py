@@ -45,6 +45,11 @@ class Study:
     notes: Sequence[str] = ()  # for the user
 
 
+def refuse_clashes(changes: Mapping[str, Any], fixed: set[str]) -> None:
+    if clashes := changes.keys() & fixed:
+        raise ValueError(f"this study sets {min(clashes)} itself: use sweep to choose your own")
+
+
 def check_size(groups: int, seeds: int) -> None:
     if seeds < 1:
         raise ValueError(f"a study needs at least 1 seed, not {seeds}")

@@ -16,6 +16,7 @@ class Task(Protocol):
     observation_shape: tuple[int, ...]  # of one creature
     action_size: int
     capacity: int = 64  # the most creatures to play at once
+    step_seconds: float = 0.05  # for which the viewer shows each step of a task of your own
     running: np.ndarray  # (creatures,) bool; the episode is over once none is
     score: np.ndarray  # (creatures,), what is reported, so far
 
@@ -35,6 +36,13 @@ class Task(Protocol):
     def details(self) -> dict[str, np.ndarray]:
         """Each creature's state, by name, for traces and Gymnasium's `info`: (creatures,) each."""
         return {"score": self.score}
+
+    def picture(self) -> np.ndarray | None:
+        """How the viewer shows your task's first creature: (height, width, 3) uint8 RGB.
+
+        With None, it shows what the creature observes.
+        """
+        return None
 
     def heats(self, episodes: Sequence[int]) -> Iterator[np.ndarray]:
         """Which of the episodes to play together next, as indices.

@@ -24,20 +24,26 @@ def _no_points() -> np.ndarray:
     return np.empty((0, 2))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Standing:
+    """What the score card says."""
+
+    seconds: float
+    score: str
+    unit: str
+    speed: str
+
+
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Moment(Standing):
     """Lengths are metres, and angles radians anticlockwise."""
 
     episode: tuple[int, ...]  # changes whenever the creature shown is another, or starts again
     world: Terrain | Track
-    seconds: float
     base: np.ndarray  # (3,), where the car meets the ground
     velocity: np.ndarray  # (3,)
     heading: float
     normal: np.ndarray  # (3,)
-    score: str
-    unit: str
-    speed: str
     steering: float | None = None  # 1 is full left
     food: np.ndarray = field(default_factory=_no_points)  # (n, 2), all that is uneaten
     poisonous: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
@@ -75,7 +81,9 @@ def turn(start: float, end: float) -> float:
 def moment_of(task: Task, index: int = 0, policy: Policy | None = None) -> Moment:
     """Creature `index` of a target, forage or drive task, as it is now."""
     if not isinstance(task, TargetTask | ForageTask | DriveTask):
-        raise ValueError(f"the viewer draws target, forage and drive, not {type(task).__name__}")
+        raise ValueError(
+            f"only target, forage and drive have a 3D scene, not {type(task).__name__}"
+        )
     if not hasattr(task, "running"):
         raise ValueError("there is nothing to draw before the first reset")
     if not 0 <= index < len(task.running):
@@ -89,7 +97,7 @@ def moment_of(task: Task, index: int = 0, policy: Policy | None = None) -> Momen
     moment = Moment(
         episode,
         task.terrain,
-        seconds,
+        seconds=seconds,
         base=motion.position[index] - RADIUS * motion.normal[index],
         velocity=motion.velocity[index].copy(),
         heading=float(motion.heading[index]),
@@ -124,7 +132,7 @@ def _driver(task: DriveTask, index: int, episode: tuple[int, ...], seconds: floa
     return Moment(
         episode,
         task.track,
-        seconds,
+        seconds=seconds,
         base=np.append(state.position[index], 0.0),
         velocity=speed * np.array([math.cos(heading), math.sin(heading), 0.0]),
         heading=heading,

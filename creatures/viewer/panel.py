@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from creatures.viewer.moment import Moment
+from creatures.viewer.moment import Standing
 from creatures.viewer.readout import Readout
 
 _CARD = (14, 22, 34, 205)
@@ -16,7 +16,7 @@ _TEXT = (245, 248, 252)
 _DIM = (170, 185, 203)
 _POSITIVE = (255, 200, 60)
 _NEGATIVE = (70, 170, 255)
-_MARGIN, _PAD, _WIDTH = 16, 14, 236
+_MARGIN, _PAD, _WIDTH, _SCORE_WIDTH = 16, 14, 236, 190
 _MOST_COLUMNS = 64  # in a strip; a longer reading is sampled evenly
 
 
@@ -30,15 +30,15 @@ class Panel:
         self._scale = max(fit, min(1.4 * fit, 0.8))  # small pictures keep their text readable
         self._width, self._height = picture.width / self._scale, picture.height / self._scale
 
-    def score(self, moment: Moment, title: str) -> None:
+    def score(self, moment: Standing, title: str) -> None:
         left = _MARGIN + _PAD
-        self._box(_MARGIN, _MARGIN, 190, 104, _CARD, 10)
+        self._box(_MARGIN, _MARGIN, _SCORE_WIDTH, 104, _CARD, 10)
         self._text(left, 42, title if len(title) <= 20 else "..." + title[-18:], 15, _DIM)
         self._text(left, 82, moment.score, 40)
         score_width = _font(round(40 * self._scale)).getlength(moment.score) / self._scale
         self._text(left + score_width + 8, 82, moment.unit, 17, _POSITIVE)
         self._text(left, 107, f"{moment.seconds:.1f} s", 15, _DIM)
-        self._text(_MARGIN + 190 - _PAD, 107, moment.speed, 15, _DIM, "rs")
+        self._text(_MARGIN + _SCORE_WIDTH - _PAD, 107, moment.speed, 15, _DIM, "rs")
 
     def brain(self, readout: Readout) -> None:
         inner = _WIDTH - 2 * _PAD
@@ -81,6 +81,23 @@ class Panel:
                     left + 68 + half + min(reach, 0), top + 2, abs(reach), 10, _sign_color(value)
                 )
                 top += 20
+
+    def charts(self, series: np.ndarray, span: int) -> None:
+        """A chart for each row of (numbers, steps), between the cards. `span` steps fill one."""
+        left = 2 * _MARGIN + _SCORE_WIDTH
+        width = self._width - left - 2 * _MARGIN - _WIDTH
+        for number, values in enumerate(np.nan_to_num(series)):
+            pitch = (self._height - 2 * _MARGIN - 32) / len(series)
+            top, reach = _MARGIN + number * pitch, float(np.abs(values).max())
+            self._box(left, top, width, pitch - 8, _CARD, 10)
+            self._text(left + _PAD, top + 20, f"observation {number}", 15, _DIM)
+            self._text(left + width - _PAD, top + 20, f"{values[-1]:.3g}", 15, anchor="rs")
+            half = (pitch - 42) / 2
+            self._box(left + _PAD, top + 26 + half, width - 2 * _PAD, 0.5, _TRACK)
+            xs = left + _PAD + (width - 2 * _PAD) * np.arange(len(values)) / (span - 1)
+            ys = top + 26 + half * (1 - values / (reach or 1))
+            line = (np.column_stack([xs, ys]) * self._scale).ravel().tolist()
+            self._draw.line(line, _POSITIVE, max(round(2 * self._scale), 1))
 
     def status(self, text: str) -> None:
         width = _font(round(15 * self._scale)).getlength(text) / self._scale

@@ -9,6 +9,7 @@ from PIL import Image
 
 from creatures.episodes import MAX_EPISODES
 from creatures.tasks.drive import DriveTask
+from creatures.tasks.toy_car import ToyCarTask
 from creatures.viewer import overlays
 from creatures.viewer.film import Film
 from creatures.viewer.stage import next_camera
@@ -140,7 +141,10 @@ class Player:
         self._wheel = wanted and self._wheel + min(max(wanted - self._wheel, -most), most)
 
     def _arrow_keys(self) -> np.ndarray:
-        pedal = self._axis("arrow_up", "arrow_down")
-        if isinstance(self.film.playback.task, DriveTask):
+        task, pedal = self.film.playback.task, self._axis("arrow_up", "arrow_down")
+        if isinstance(task, DriveTask):
             return np.array([self._wheel, self._wheel, pedal])
-        return np.array([pedal, self._axis("arrow_right", "arrow_left")])
+        right = self._axis("arrow_right", "arrow_left")
+        if isinstance(task, ToyCarTask):
+            return np.array([pedal, right])
+        return np.pad([right, pedal], (0, task.action_size))[: task.action_size]

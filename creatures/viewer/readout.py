@@ -11,9 +11,11 @@ from creatures.policies.hierarchy import Hierarchy
 from creatures.tasks import Task
 from creatures.tasks.drive import DriveTask
 from creatures.tasks.forage import ForageTask
+from creatures.tasks.target import TargetTask
 from creatures.vision import edges, saturation
 
 _EDGE_GAIN = 1.5
+_MOST_BARS = 8
 _TARGET_INPUTS = ("bearing", "distance", "speed")
 _FOOD_INPUTS = ("distance", "bearing", "poison")
 _ACCELERATION = ("forward", "right")
@@ -52,16 +54,22 @@ def read_brain(task: Task, policy: Policy | None) -> Readout:
     elif isinstance(task, ForageTask):
         heading = "eye: sector by sector" if task.config.eye == "segmented" else "eye"
         readout.strips[heading] = seeing.inputs[0].ravel().copy()
-    else:
+    elif isinstance(task, TargetTask):
         readout.bars["B1 receives"] = _named(_TARGET_INPUTS, seeing.inputs[0] / (math.pi, 1, 1))
+    else:
+        readout.strips["inputs"] = seeing.inputs[0].ravel().copy()
 
     if isinstance(task, DriveTask):
         readout.bars["outputs"] = _named(("right", "pedal"), task.controls[0] * (-1, 1))
     elif isinstance(policy, Hierarchy):
         readout.bars["B2 moves the target"] = _named(("bearing", "distance"), outputs)
         readout.bars["B1 accelerates"] = _named(_ACCELERATION, policy.b1.outputs[0])
-    else:
+    elif isinstance(task, TargetTask | ForageTask):
         readout.bars["outputs"] = _named(_ACCELERATION, outputs)
+    elif len(outputs) <= _MOST_BARS:
+        readout.bars["outputs"] = _named(tuple(map(str, range(len(outputs)))), outputs)
+    else:
+        readout.strips["outputs"] = outputs.copy()
     return readout
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from creatures.tasks import Task
+
 
 class Compass:
     """An eye: which way the nearest food lies."""
@@ -37,3 +39,40 @@ class Fragile(Linear):
 
     def build(self, genomes):
         return super().build(np.where(genomes[:, :1] > 0, np.nan, genomes))
+
+
+class Slider(Task):
+    """A task: push a bead along a wire for 10 steps."""
+
+    observation_shape, action_size, step_seconds = (2,), 1, 0.1
+
+    def __init__(self, config):
+        pass
+
+    def reset(self, episodes):
+        self.score = np.array([np.random.default_rng(n).uniform(1, 2) for n in episodes])
+        self.running, self.steps = np.ones(len(episodes), bool), 0
+
+    def observe(self):
+        return np.column_stack([self.score, np.full(len(self.score), self.steps)])
+
+    def step(self, actions):
+        self.score, self.steps = self.score + actions[:, 0], self.steps + 1
+        self.running[:] = self.steps < 10
+
+
+class PaintedSlider(Slider):
+    def picture(self):
+        return np.full((20, 20, 3), (200, 0, self.steps), np.uint8)
+
+
+class SeeingSlider(Slider):
+    observation_shape = (8, 8, 3)
+
+    def observe(self):
+        return np.full((len(self.score), 8, 8, 3), (0, 200, self.steps), np.uint8)
+
+
+class MispaintedSlider(Slider):
+    def picture(self):
+        return np.zeros((20, 20))

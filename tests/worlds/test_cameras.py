@@ -50,7 +50,7 @@ def test_a_wall_covers_the_pixels_that_a_pinhole_predicts(size, fov):
 def test_a_texture_is_upright_and_keeps_its_colours():
     image = np.array([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 0)]], np.uint8)
     scene = wall(10, -10, -10, 10, uvs=[(0, 0), (1, 0), (0, 1), (1, 1)])
-    scene.set_texture(texture(image, mipmaps=False))
+    scene.set_texture(texture(image))
     with Cameras(scene) as eye:
         np.testing.assert_allclose(eye.capture(ORIGIN, EAST)[0, 16::32, 16::32], image, atol=1)
 

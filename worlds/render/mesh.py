@@ -89,7 +89,7 @@ def grid_triangles(rows: int, columns: int) -> np.ndarray:
     return (corner + np.array([0, 1, columns, 1, columns + 1, columns])).reshape(-1, 3)
 
 
-def texture(image: np.ndarray, *, mipmaps: bool = True) -> core.Texture:
+def texture(image: np.ndarray) -> core.Texture:
     """A repeating texture of (height, width, 3 or 4) uint8, top row first, sides powers of two."""
     height, width, channels = image.shape
     result = core.Texture("image")
@@ -97,7 +97,7 @@ def texture(image: np.ndarray, *, mipmaps: bool = True) -> core.Texture:
     result.setup_2d_texture(width, height, core.Texture.T_unsigned_byte, layout)
     result.set_ram_image_as(image[::-1].tobytes(), "RGBA"[:channels])
     sampler = core.SamplerState
-    result.set_minfilter(sampler.FT_nearest_mipmap_nearest if mipmaps else sampler.FT_nearest)
+    result.set_minfilter(sampler.FT_nearest_mipmap_nearest)
     result.set_magfilter(sampler.FT_nearest)
     return result
 

@@ -22,7 +22,8 @@ KINDS = {
 
 
 def random_brain(path, settings):
-    config, rng = make_config({"seconds": 4} | settings), np.random.default_rng(1)
+    brief = {} if ":" in settings["task"] else {"seconds": 4}
+    config, rng = make_config(brief | settings), np.random.default_rng(1)
     with closing(make_task(config)) as task:
         encodings = Anatomy(config, task).encodings
     genomes = {part: rng.normal(size=encoding.size) for part, encoding in encodings.items()}

@@ -116,6 +116,19 @@ def test_a_person_drives_with_the_arrow_keys(desktop, film_of, kind):
         assert getattr(film.playback.task, "mirror", None) is (True if kind == "drive" else None)
 
 
+def test_the_arrow_keys_act_in_a_users_own_task(desktop, film_of, random_brain, tmp_path):
+    own = {"task": "tests.creatures.own_classes:Slider"}
+    film = film_of(random_brain(tmp_path / "own.npz", own), own)
+    start = film.playback.task.score[0]
+    with closing(Window(SMALL, "own")) as window:
+        player = Player(film, window, manual=True)
+        player.tick(0)
+        send(player, "keydown Left")
+        player.tick(0.3)
+        send(player, "keyup Left key c key m")
+    assert film.playback.task.score[0] == pytest.approx(start - 3)
+
+
 def test_the_human_render_mode_opens_a_window_and_keeps_to_real_time(desktop):
     with closing(make_task(make_config({"task": "drive"}))) as task:
         task.reset([0])
