@@ -252,6 +252,6 @@ def _nearest_barriers(
             gap = barrier_offset - abs(offset[row]) - (corner - radius)
             x = position[row, 0] + gap * math.cos(inwards)
             y = position[row, 1] + gap * math.sin(inwards)
-            near[count] = float(row), x, y, inwards
+            near[count, 0], near[count, 1], near[count, 2], near[count, 3] = row, x, y, inwards
             count += 1
     return near[:count]

@@ -231,7 +231,7 @@ def push_cars(
             offsets[row] + across * setup.front_arm,
             offsets[row] - across * setup.rear_arm,
         )
-        pushes[index] = _push(
+        pushes[index, 0], pushes[index, 1], pushes[index, 2] = _push(
             car,
             setup,
             min(max(controls[row, 0], -1.0), 1.0),

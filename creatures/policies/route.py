@@ -12,33 +12,37 @@ _BEAM = 40
 _TURN_METRES = 3.0  # a turn of one radian takes about as long as this much straight driving
 
 
-@kernel
 def plan_route(start: np.ndarray, heading: float, food: np.ndarray) -> int:
     """The index in food (n, 2) of the first stop of the best route found from `start`."""
-    near = np.argsort(np.hypot(food[:, 0] - start[0], food[:, 1] - start[1]))[:_CONSIDERED]
-    count = len(near)
+    near = np.argsort(np.hypot(*(food - start).T), kind="stable")[:_CONSIDERED]
     xs, ys = np.append(food[near, 0], start[0]), np.append(food[near, 1], start[1])
-    dx, dy = xs[None, :count] - xs[:, None], ys[None, :count] - ys[:, None]
-    lengths, directions = np.hypot(dx, dy), np.arctan2(dy, dx)
+    dx, dy = xs[:-1] - xs[:, None], ys[:-1] - ys[:, None]
+    return near[_first_stop(np.sqrt(dx * dx + dy * dy), np.arctan2(dy, dx), heading)]
 
-    # One entry for each route in the beam; `visited` is a set of stops as bits.
-    cost, facing = np.zeros(1), np.full(1, heading)
-    last, first, visited = np.full(1, count), np.full(1, -1), np.zeros(1, np.int64)
+
+@kernel
+def _first_stop(lengths: np.ndarray, directions: np.ndarray, heading: float) -> int:
+    """Both arrays are (stops + 1, stops): from each stop, and last from the start, to each stop."""
+    count = lengths.shape[1]
+    beam = [(0.0, heading, count, -1, 0)]  # cost, facing, last and first stop, the visited as bits
     for stop in range(min(_STOPS, count)):
-        kept = min(_BEAM, len(cost) * (count - stop))
+        kept = min(_BEAM, len(beam) * (count - stop))
         cheapest, best = np.full(kept, np.inf), np.zeros(kept, np.int64)
-        for route in range(len(cost)):
+        for route, (cost, facing, last, _, visited) in enumerate(beam):
             for item in range(count):
-                straight = cost[route] + lengths[last[route], item]
-                if straight < cheapest[-1] and not visited[route] >> item & 1:
-                    turn = abs(directions[last[route], item] - facing[route])
+                straight = cost + lengths[last, item]
+                if straight < cheapest[-1] and not visited >> item & 1:
+                    turn = abs(directions[last, item] - facing)
                     detour = _TURN_METRES * min(turn, 2 * math.pi - turn)
                     _insert(cheapest, best, straight + detour, route * count + item)
-        cost, routes, items = cheapest, best // count, best % count
-        facing = directions.ravel()[last[routes] * count + items]
-        first = items if stop == 0 else first[routes]
-        last, visited = items, visited[routes] | (1 << items)
-    return near[first[0]]
+        longer = []
+        for place in range(kept):
+            route, item = divmod(best[place], count)
+            _, _, last, first, visited = beam[route]
+            first, facing = first if stop else item, directions[last, item]
+            longer.append((cheapest[place], facing, item, first, visited | 1 << item))
+        beam = longer
+    return beam[0][3]
 
 
 @kernel

@@ -141,8 +141,10 @@ def _eye_poses(
     for view, car in enumerate(rows):
         cos, sin = math.cos(headings[car]), math.sin(headings[car])
         pitch, roll = resting_pitch + tilts[car, 0], tilts[car, 1]
-        eyes[view] = positions[car, 0] + ahead * cos, positions[car, 1] + ahead * sin, height
-        rotations[view, 0] = sin, -cos, -roll
-        rotations[view, 1] = cos, sin, pitch
-        rotations[view, 2] = roll * sin - pitch * cos, -roll * cos - pitch * sin, 1.0
+        eye = positions[car, 0] + ahead * cos, positions[car, 1] + ahead * sin, height
+        right, forward = (sin, -cos, -roll), (cos, sin, pitch)
+        up = roll * sin - pitch * cos, -roll * cos - pitch * sin, 1.0
+        for axis in range(3):
+            eyes[view, axis], rotations[view, 0, axis] = eye[axis], right[axis]
+            rotations[view, 1, axis], rotations[view, 2, axis] = forward[axis], up[axis]
     return eyes, rotations
