@@ -54,7 +54,8 @@ class Anatomy:
             if part in genomes and genomes[part].shape != (encoding.size,):
                 raise ValueError(
                     f"the brain's `{part}` has {genomes[part].size:,} numbers, but these settings "
-                    f"need {encoding.size:,}"
+                    f"need {encoding.size:,}: leave its eye, encoding, hidden and b1_hidden as "
+                    "they were"
                 )
 
     def policy(self, genomes: Mapping[str, np.ndarray], *, blind: bool = False) -> Policy:

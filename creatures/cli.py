@@ -22,6 +22,7 @@ BRAIN_HELP = "A run folder, a brain file, or a shipped brain such as forager or 
 Set = Annotated[list[str] | None, _option("Any setting. Repeatable.", None, "KEY=VALUE", "--set")]
 Json = Annotated[bool, _option("Print one JSON object and nothing else.", None, None, "--json")]
 Blind = Annotated[bool, _option("Blank the brain's senses.", None, None, "--blind")]
+Generation = Annotated[int | None, _option("That generation's best, not the champion.", None, "N")]
 TraceFile = Annotated[Path | None, _option("Write every step to this file.", None, "CSV")]
 
 Layout = Annotated[

@@ -1,10 +1,11 @@
 """Every setting of a run, with its default and its limits. docs/configuration.md explains them."""
 
+import math
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from worlds.food_files import MAX_FOOD, MAX_METRES, read_food
 from worlds.paths import user_path
@@ -24,7 +25,8 @@ def names_class(value: object) -> bool:
 
 def _one_of(value: str, *names: str) -> str:
     if not (value in names or names_class(value)):
-        raise ValueError(f"must be {', '.join(names)} or a module:Class")
+        hint = ", with the module's name and not its path" * (".py:" in value)
+        raise ValueError(f"must be {', '.join(names)} or a module:Class{hint}")
     return value
 
 
@@ -136,10 +138,10 @@ class ForageConfig(TargetConfig):
     hidden: Units = 8
     b1_hidden: Units = 16
 
+    food_reach: float = Field(2.0, gt=0, le=100)
     layout: str | FoodFile = "uniform"
     food: int = Field(400, ge=1, le=MAX_FOOD)
     field: float = Field(400.0, ge=1, le=2 * MAX_METRES)
-    food_reach: float = Field(2.0, gt=0, le=100)
     poison: float = Field(0.0, ge=0, lt=1)
     sight: float = Field(40.0, gt=0, le=500)
 
@@ -173,7 +175,7 @@ class ForageConfig(TargetConfig):
 
     @field_validator("layout", mode="before")
     @classmethod
-    def _read_layout(cls, value: Any) -> Any:
+    def _read_layout(cls, value: Any, info: ValidationInfo) -> Any:
         if not isinstance(value, str | Path):
             return FoodFile.model_validate(value)
         if str(value).lower() in LAYOUTS:
@@ -181,18 +183,27 @@ class ForageConfig(TargetConfig):
         path = user_path(value)
         if not path.is_file():
             raise ValueError(f"must be {', '.join(LAYOUTS)} or a CSV file that exists")
-        return FoodFile(name=path.name, positions=tuple(read_food(path)))
+        positions, reach = tuple(read_food(path)), info.data.get("food_reach", 0)
+        if all(math.hypot(*position) <= reach for position in positions):
+            raise ValueError(
+                f"food file {path}: all of it lies within {reach:g} m of the start, where food is "
+                "removed unscored. Are its numbers in metres?"
+            )
+        return FoodFile(name=path.name, positions=positions)
 
     @model_validator(mode="after")
     def _brain_makes_sense(self) -> Self:
         if self.food_reach >= self.sight:
             raise ValueError("sight must be greater than food_reach")
         if self.speed_input and self.eye == "camera":
-            raise ValueError("the camera eye gives pixels only, so it takes no speed_input")
+            raise ValueError("the camera eye gives pixels only, so it needs speed_input = false")
         if self.b2_output == "acceleration" and self.together != "never":
             raise ValueError("with b2_output = acceleration there is no B1 to evolve together")
         if self.encoding in LIST_ENCODINGS and self.eye in ("segmented", "camera"):
-            raise ValueError(f"the {self.eye} eye gives no list of food for that encoding")
+            raise ValueError(
+                f"encoding = {self.encoding} needs a list of food, which the {self.eye} eye does "
+                f"not give: that eye goes with encoding = {_EYE_DEFAULTS[self.eye]['encoding']}"
+            )
         return self
 
 
@@ -240,7 +251,9 @@ class DriveConfig(Config):
     @field_validator("world")
     @classmethod
     def _known_world(cls, value: str) -> str:
-        return _one_of(value, "pybullet")
+        if value == "pybullet" or names_class(value):
+            return value
+        raise ValueError("must be pybullet or a module:Class, as in torcs_bridge.world:TorcsWorld")
 
     @field_validator("track", mode="before")
     @classmethod

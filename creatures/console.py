@@ -5,14 +5,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -25,13 +18,13 @@ _QUIET_SECONDS = 10  # between lines, where the output is not a terminal
 class Bars:
     """Live progress bars with the time left. A log file gets a plain line now and then instead."""
 
-    def __init__(self, memory: float = 30) -> None:
+    def __init__(self, memory: float = 30, count: str = "{done}/{total}") -> None:
         """The time left comes from the speed over the last `memory` seconds."""
+        self._count = count
         self._console = Console(stderr=True, markup=False, highlight=False)
         self._progress = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=16),
-            MofNCompleteColumn(),
             TextColumn("{task.fields[note]}", markup=False),
             TimeRemainingColumn(compact=True, elapsed_when_finished=True),
             console=self._console,
@@ -52,6 +45,7 @@ class Bars:
             self._progress.stop()
 
     def update(self, name: str, done: int, total: int, note: str) -> None:
+        note = f"{self._count.format(done=done, total=total)}: {note}"
         if name not in self._bars:
             self._progress.start()
             self._bars[name] = self._progress.add_task(name, total=total, completed=done, note=note)
@@ -62,7 +56,7 @@ class Bars:
                 bar for bar in self._progress.tasks if bar.description == name
             ).time_remaining
             ending = f", {left:.0f} s left" if left else ""
-            self._console.print(f"{name} {done}/{total}: {note}{ending}", soft_wrap=True)
+            self._console.print(f"{name} {note}{ending}", soft_wrap=True)
             self._printed_at = time.monotonic()
 
 
@@ -71,7 +65,8 @@ def print_evaluation(evaluation: "Evaluation") -> None:
     racing = evaluation.brains[0].off_road_fraction is not None
     table = Table(box=None)
     world = f" in {evaluation.world.rpartition(':')[2]}" if evaluation.world else ""
-    table.add_column(f"{count} unseen episode{'s' * (count != 1)}{world}", overflow="fold")
+    length = f" of {evaluation.seconds:g} s" if evaluation.seconds else ""
+    table.add_column(f"{count} unseen episode{'s' * (count != 1)}{length}{world}", overflow="fold")
     for heading in (evaluation.unit, "95% interval", *["off road"] * racing):
         table.add_column(heading, justify="right")
     for group, suffix, style in (
@@ -81,7 +76,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         for row in group:
             table.add_row(
                 Text(row.name + suffix + (f" ({row.failed} diverged)" if row.failed else "")),
-                f"{row.mean:.1f}",
+                f"{row.mean:z.1f}",
                 "" if row.margin is None else f"± {row.margin:.1f}",
                 *[f"{row.off_road_fraction or 0:.1%}"] * racing,
                 style=style,

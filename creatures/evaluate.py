@@ -17,6 +17,7 @@ def main(
         int | None, typer.Option(metavar="N", help="By default 64, or 16 for drivers.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses the episodes.")] = 0,
+    generation: cli.Generation = None,
     blind: cli.Blind = False,
     trace: cli.TraceFile = None,
     as_json: cli.Json = False,
@@ -31,13 +32,16 @@ def main(
 ) -> None:
     """Score brains on the same unseen episodes, beside the baselines."""
     from creatures.console import print_evaluation
+    from creatures.idle import mention_idle
     from creatures.scoring import evaluate, open_together
     from creatures.trace import tracing
     from creatures.trials import close_arena
     from evolution import open_workers
 
     world = {"layout": layout, "terrain": terrain, "track": track, "eye": eye}
-    creatures = open_together(brains, cli.gather_settings(world, assignments))
+    changes = cli.gather_settings(world, assignments)
+    creatures = open_together(brains, changes, generation)
+    mention_idle(changes, creatures[0].config, evolving=False)
     with ExitStack() as stack:
         stack.callback(close_arena)
         file = stack.enter_context(tracing(trace)) if trace else None

@@ -58,7 +58,12 @@ def run(
 def run_in_terminal(settings: dict[str, Any], *, resume: bool = False) -> Result:
     """`run`, with progress bars and the champion's score."""
     from creatures.console import Bars, print_evaluation
+    from creatures.idle import mention_idle
+    from creatures.settings import make_config
 
+    config = settings if resume else make_config(settings)
+    if not isinstance(config, dict):  # a run's config.toml lists idle settings at their defaults
+        mention_idle(config.model_dump(include=set(settings), exclude_defaults=True), config)
     folder = None
 
     def show(path: Path, row: LogRow, generations: int) -> None:
@@ -69,7 +74,7 @@ def run_in_terminal(settings: dict[str, Any], *, resume: bool = False) -> Result
 
     try:
         with Bars() as bars:
-            result = run(settings, resume=resume, progress=show)
+            result = run(config, resume=resume, progress=show)
     except BaseException:
         if folder:
             where = shlex.quote(str(folder))
@@ -118,6 +123,8 @@ def main(
     options = dict(locals())
     for not_a_setting in ("resume", "config", "assignments"):
         del options[not_a_setting]
+    if resume and task and not out and Path(task).is_dir():
+        options |= {"task": None, "out": task}
     result = run_in_terminal(cli.gather_settings(options, assignments, config), resume=resume)
     where = shlex.quote(str(result.folder))
     print("Next, try:")

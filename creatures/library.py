@@ -82,7 +82,12 @@ def open_creature(
         validate(settings)
     except ValueError as error:
         raise ValueError(f"{source} is damaged or from a newer release: {error}") from None
-    return Creature(str(source), validate(settings | changes), brain)
+    try:
+        return Creature(str(source), validate(settings | changes), brain)
+    except ValueError as error:
+        if changes.get("eye", settings.get("eye")) == settings.get("eye"):
+            raise
+        raise ValueError(f"{source} evolved with eye = {settings.get('eye')}; {error}") from None
 
 
 def _in_run(folder: RunFolder, generation: int | None) -> Path:

@@ -28,6 +28,7 @@ class Playback:
         if isinstance(self.task, DriveTask):
             self.task.mirror = mirror
         self.episode = episode
+        self.overruled: np.ndarray | None = None  # a person's last actions
         self.task.reset(unseen_episodes(episode + 1, self._seed)[-1:])
         self.policy = self._anatomy.policy(self.creature.genomes, blind=self._blind)
 
@@ -38,7 +39,8 @@ class Playback:
     def step(self, actions: np.ndarray | None = None) -> None:
         """One control step. A person's actions (action_size,) overrule the brain's."""
         own = self.policy.act()
-        self.task.step(own if actions is None else np.asarray(actions, np.float64)[None])
+        self.overruled = None if actions is None else np.asarray(actions, np.float64)
+        self.task.step(own if self.overruled is None else self.overruled[None])
 
     def close(self) -> None:
         self.task.close()

@@ -58,6 +58,7 @@ class Evaluation:
     brains: list[Scores]
     baselines: list[Scores]
     world: str | None = None  # of drivers, who can race in more than one
+    seconds: float | None = None  # of an episode; a user's own task does not say
 
     def to_json(self) -> dict[str, Any]:
         """The first brain's figures stand at the top level too."""
@@ -77,10 +78,12 @@ def margin_of_mean(values: np.ndarray) -> float | None:
 
 
 def open_together(
-    sources: Sequence[str | Path], changes: Mapping[str, Any] | None = None
+    sources: Sequence[str | Path],
+    changes: Mapping[str, Any] | None = None,
+    generation: int | None = None,
 ) -> list[Creature]:
     """The brains, all in the world of the first."""
-    first = open_creature(sources[0], changes)
+    first = open_creature(sources[0], changes, generation)
     world = first.config.model_dump(include=_WORLD_KEYS)
     creatures = [first]
     for source in sources[1:]:
@@ -89,7 +92,7 @@ def open_together(
                 f"{source} is for the {task} task and {first.name} for {first.config.task}: "
                 "score them separately"
             )
-        creatures.append(open_creature(source, {**(changes or {}), **world}))
+        creatures.append(open_creature(source, {**(changes or {}), **world}, generation))
     return creatures
 
 
@@ -128,7 +131,8 @@ def evaluate(
         queued.append((name, queue(config, name)))
     scores = [_scores(name, outcomes()) for name, outcomes in queued]
     world = config.world if isinstance(config, DriveConfig) else None
-    return Evaluation(_unit(config), scores[: len(creatures)], scores[len(creatures) :], world)
+    brains, others = scores[: len(creatures)], scores[len(creatures) :]
+    return Evaluation(_unit(config), brains, others, world, getattr(config, "seconds", None))
 
 
 def _scores(name: str, outcomes: Sequence[Outcome]) -> Scores:

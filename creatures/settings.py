@@ -60,7 +60,7 @@ def tidy(settings: Mapping[str, Any]) -> dict[str, Any]:
         key = spelling.strip().lower().replace("-", "_")
         if key in values:
             raise ValueError(f"the setting {key} is given twice")
-        if key in _WORD_KEYS and isinstance(value, str) and not names_class(value):
+        if key in _WORD_KEYS and isinstance(value, str) and ":" not in value:
             value = value.strip().lower()
         if value is not None:
             values[key] = value
@@ -101,7 +101,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
-            raise ValueError(f"--set takes KEY=VALUE, as in limiter=3, not {assignment!r}")
+            raise ValueError(f"a setting is KEY=VALUE, as in limiter=3, not {assignment!r}")
         values |= tidy({key: parse_value(text)})
     return values
 

@@ -41,6 +41,7 @@ def sweep(
     assignments: cli.Set = None,
     preset: cli.Preset = None,
     config: cli.ConfigFile = None,
+    start_from: cli.StartFrom = None,
     out: Out = None,
     workers: cli.WorkerCount = None,
     cluster: cli.Cluster = None,
@@ -48,7 +49,8 @@ def sweep(
     """Every combination of your values. Try: sweep --vary limiter=1,3,6 --seeds 5"""
     from creatures.studies import sweep as sweeps
 
-    settings = cli.gather_settings({"task": task, "preset": preset}, assignments, config)
+    options = {"task": task, "preset": preset, "start_from": start_from}
+    settings = cli.gather_settings(options, assignments, config)
     varied = sweeps.parse_variations(vary or [])
     study = sweeps.sweep(settings, varied, seeds, quick)
     _run(study, out or _folder("-".join(["sweep", *varied]), quick), workers, cluster)
@@ -157,7 +159,7 @@ def _run(study: Study, out: Path, workers: int | None, cluster: str | None) -> N
             bars.update(study.name, 100 if ended else min(int(100 * share), 99), 100, note)
 
     try:
-        with Bars(memory=math.inf) as bars:
+        with Bars(memory=math.inf, count="{done}%") as bars:
             records = run_study(study, out, workers=workers, cluster=cluster, progress=show)
     except KeyboardInterrupt:
         print(f"Stopped. The same command carries on in {out}.", file=sys.stderr)

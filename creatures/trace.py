@@ -13,6 +13,8 @@ from creatures.runs.folder import csv_bytes
 from creatures.tasks import Task
 from creatures.trials import Watcher
 
+_FIRST_COLUMNS = ("brain", "episode", "step")
+
 
 class Trace:
     """One row a creature and step: its brain's and episode's index, the step, and its details."""
@@ -28,7 +30,7 @@ class Trace:
             heat, step = rows, step + 1 if rows is heat else 0
             details = task.details()
             if not self._file.tell():
-                self._file.write(csv_bytes([["brain", "episode", "step", *details]]))
+                self._file.write(csv_bytes([[*_FIRST_COLUMNS, *details]]))
             columns = [np.round(values + 0, 6).tolist() for values in details.values()]
             self._file.write(csv_bytes(zip(repeat(brain), rows.tolist(), repeat(step), *columns)))
 
@@ -37,8 +39,13 @@ class Trace:
 
 @contextmanager
 def tracing(path: Path) -> Iterator[Trace]:
-    """The file appears only if all goes well."""
+    """The file appears only if all goes well. It may replace an earlier trace, and nothing else."""
     if path.suffix.lower() != ".csv":
         raise ValueError(f"a trace is CSV, so its name must end in .csv, unlike {path}")
+    if path.is_file():
+        heading = ",".join(_FIRST_COLUMNS).encode()
+        with path.open("rb") as earlier:
+            if earlier.read(len(heading)) not in (heading, b""):
+                raise FileExistsError(f"{path} exists and is not a trace: choose another name")
     with replacing(path) as file:
         yield Trace(file)

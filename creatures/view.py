@@ -45,9 +45,7 @@ def main(
         typer.Option(metavar="N", min=1, max=100, help="By default 30, or 20 for a GIF."),
     ] = None,
     manual: Annotated[bool, typer.Option("--manual", help="Drive with the arrow keys.")] = False,
-    generation: Annotated[
-        int | None, typer.Option(metavar="N", help="That generation's best, not the champion.")
-    ] = None,
+    generation: cli.Generation = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses episodes, as in evaluate.")] = 0,
     episode: Annotated[
         int, typer.Option(metavar="N", help="Which of evaluate's episodes, from 0.")
@@ -65,6 +63,7 @@ def main(
     from rich.progress import Progress
 
     from creatures.episodes import MAX_EPISODES
+    from creatures.idle import mention_idle
     from creatures.library import open_creature
     from creatures.playback import Playback
     from creatures.viewer.film import Film
@@ -82,7 +81,9 @@ def main(
     if manual and recorder:
         raise ValueError("--manual needs the window, so it cannot go with --record")
     world = {"layout": layout, "terrain": terrain, "track": track, "eye": eye}
-    creature = open_creature(brain, cli.gather_settings(world, assignments), generation)
+    changes = cli.gather_settings(world, assignments)
+    creature = open_creature(brain, changes, generation)
+    mention_idle(changes, creature.config, evolving=False)
     if mirror and creature.config.task != "drive":
         raise ValueError(f"--mirror is for drivers, and {brain} is not one")
 

@@ -76,3 +76,4 @@ def test_a_read_only_install_evolves_records_and_races(tmp_path, torcs, request)
 
     assert json.loads(run("-m", "torcs_bridge", "race", "driver", "--json"))["distance_m"] > 200
     assert listing(packages) == before
+    assert {path.name for path in work.iterdir()} == {"run", "film.mp4"}

@@ -22,6 +22,8 @@ def read_food(path: Path) -> list[tuple[float, float]]:
     try:
         if len(text) > _MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {_MAX_BYTES // 10**6} MB")
+        if "\0" in text:
+            raise ValueError("it is not UTF-8 text: save it as CSV in UTF-8")
         separator, cells = _coordinate_cells(text.split("\n"))
         _refuse_ambiguous(cells, separator)
         values = [_metres(cell) for cell in cells]
@@ -40,7 +42,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
                 if names.count("x") + names.count("y") > 2:
                     raise ValueError(f"line {number} names the column x or y twice")
                 return number, separator, names
-    raise ValueError("no header names the columns x and y (it must be CSV, saved as UTF-8)")
+    raise ValueError("no header names the columns x and y")
 
 
 def _coordinate_cells(lines: list[str]) -> tuple[str, list[_Cell]]:

@@ -51,6 +51,7 @@ def load_track(spec: str | Path) -> Track:
     raise ValueError(
         f"unknown track {str(spec)!r}; give a TOML file, random:SEED or one of "
         + ", ".join(track_names())
+        + ". TORCS's stock tracks need python -m torcs_bridge"
     )
 
 
@@ -63,7 +64,7 @@ def read_track(path: Path) -> Track:
     except UnicodeDecodeError:
         raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path}: not valid TOML: {error}") from None
+        raise ValueError(f"{path}: not valid TOML (see docs/driving.md): {error}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

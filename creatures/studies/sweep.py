@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from creatures.config import CONFIGS
+from creatures.idle import idle_settings
 from creatures.settings import make_config, parse_value, tidy
 from creatures.studies.evolving import QUICK, Group, evolution_study
 from creatures.studies.plan import Study, check_size
@@ -56,9 +57,10 @@ def sweep(
         known = type(make_config(first)).model_fields
         settings |= {key: value for key, value in QUICK.items() if key in known}
     groups = combinations(settings, varied, seeds)
-    for group in groups:
-        make_config(group.settings)
+    idle = [idle_settings(make_config(group.settings)) for group in groups]
     for key, values in varied.items():
+        if all(key in each for each in idle):
+            raise ValueError(f"varying {key} would change nothing without {idle[0][key]}")
         if len(set(map(as_text, values))) < len(values):
             raise ValueError(f"a value of {key} is listed twice")
     return evolution_study("sweep", groups, quick)

@@ -86,7 +86,7 @@ class Film:
         panel, playback = Panel(picture), self.playback
         if self.panel:
             panel.score(self.moment, "you" if self.driver else Path(playback.creature.name).name)
-            panel.brain(read_brain(playback.task, playback.policy))
+            panel.brain(read_brain(playback.task, playback.policy, playback.overruled))
         if status:
             panel.status(status)
         if keys:

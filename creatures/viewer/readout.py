@@ -28,13 +28,14 @@ class Readout:
     bars: dict[str, dict[str, float]] = field(default_factory=dict)  # named ones, under headings
 
 
-def read_brain(task: Task, policy: Policy | None) -> Readout:
-    """Of the first creature. It is empty until the policy has acted."""
+def read_brain(task: Task, policy: Policy | None, overruled: np.ndarray | None = None) -> Readout:
+    """Of the first creature, once the policy has acted. A person's actions replace its outputs."""
     readout = Readout()
     seeing = policy.b2 if isinstance(policy, Hierarchy) else policy
     if not isinstance(seeing, Reflex) or not hasattr(seeing, "outputs"):
         return readout
-    observation, outputs = seeing.observation[:1], seeing.outputs[0]
+    observation = seeing.observation[:1]
+    outputs = seeing.outputs[0] if overruled is None else overruled
     if observation.dtype == np.uint8:
         readout.pictures = {
             "frame": observation[0],
@@ -61,7 +62,7 @@ def read_brain(task: Task, policy: Policy | None) -> Readout:
 
     if isinstance(task, DriveTask):
         readout.bars["outputs"] = _named(("right", "pedal"), task.controls[0] * (-1, 1))
-    elif isinstance(policy, Hierarchy):
+    elif isinstance(policy, Hierarchy) and overruled is None:
         readout.bars["B2 moves the target"] = _named(("bearing", "distance"), outputs)
         readout.bars["B1 accelerates"] = _named(_ACCELERATION, policy.b1.outputs[0])
     elif isinstance(task, TargetTask | ForageTask):

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -15,6 +16,8 @@ from scipy import stats
 
 import brains
 from creatures.evolve import run
+from creatures.library import open_creature
+from creatures.scoring import evaluate
 from tests.creatures.running import SMALL, command, logged, options, results, start, wait_until
 
 LONGER = SMALL | {"task": "forage", "generations": 40}
@@ -49,10 +52,10 @@ def test_ctrl_c_and_kill_9_lose_nothing_and_leave_no_worker(tmp_path, unbroken):
             assert f"--resume --out {tmp_path}" in errors
             assert brains.load(tmp_path / "champion.npz").arrays
         arguments = ["--resume", "--workers", "2"]
-    status, output, _ = command("creatures.evolve", "--out", tmp_path, "--resume", "--workers", "1")
+    status, output, _ = command("creatures.evolve", "--resume", tmp_path, "--workers", "1")
     assert status == 0
     assert results(tmp_path) == unbroken
-    for expected in "64 unseen episodes", "nearest (baseline)", f"creatures.view {tmp_path}":
+    for expected in "64 unseen episodes of 4 s", "nearest (baseline)", f"creatures.view {tmp_path}":
         assert expected in output
 
 
@@ -79,6 +82,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_and_champion(tmp_path, unbroken)
         (["creatures.evaluate", "README.md"], "not a brain file"),
         (["creatures.evaluate", "forager", "driver"], "score them separately"),
         (["creatures.evaluate", "forager", "--episodes", "0"], "episodes must be from 1"),
+        (["creatures.evaluate", "forager", "--eye", "segmented"], "evolved with eye = attentive"),
+        (["creatures.study", "sweep", "--vary", "steepest=5,40"], "without terrain = hills"),
     ],
 )
 def test_bad_input_gets_one_line(arguments, cause):
@@ -122,3 +127,26 @@ def test_evaluate_prints_json_and_a_trace(tmp_path):
     assert len(rows) == 2 * 5 * 161
     final = [float(row["score"]) for row in rows if row["step"] == "160"]
     assert final == report["scores"] + report["brains"][1]["scores"]
+
+
+def test_a_trace_replaces_an_earlier_trace_and_no_other_file(tmp_path):
+    food, trace = tmp_path / "food.csv", tmp_path / "trace.csv"
+    food.write_text("x,y\n5,5\n")
+    trace.write_text("brain,episode,step,x_m\n")
+    arguments = "creatures.evaluate", "pilot", "--episodes=1", "--set=seconds=1", "--trace"
+    status, _, errors = command(*arguments, food)
+    assert (status, food.read_text()) == (1, "x,y\n5,5\n")
+    assert "is not a trace" in errors
+    assert command(*arguments, trace)[0] == 0
+    assert len(trace.read_text().splitlines()) == 22
+
+
+def test_commands_mention_the_settings_that_change_nothing(tmp_path):
+    settings = SMALL | {"task": "target", "generations": 2, "steepest": 40, "terrain_seed": 0}
+    errors = command("creatures.evolve", "--out", tmp_path, *options(settings))[2]
+    assert re.findall(r"Note: (\w+) has no effect", errors) == ["steepest"]
+    arguments = "--generation=1", "--set=seed=5", "--set=drag=2", "--json"
+    _, output, errors = command("creatures.evaluate", tmp_path, *arguments)
+    assert re.findall(r"Note: (\w+) has no effect", errors) == ["seed"]
+    first = open_creature(tmp_path / "generations" / "target-0001.npz", {"drag": 2})
+    assert json.loads(output)["mean"] == evaluate([first], baselines=()).brains[0].mean

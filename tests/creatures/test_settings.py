@@ -52,11 +52,20 @@ def test_files_as_people_save_them(tmp_path, text):
         ('track = "paper"', "track is a setting of drive only"),
         ('preset = "best"', "unknown preset 'best'"),
         ("sight = 1", "sight must be greater than food_reach"),
+        ('eye = "segmented"\nencoding = "attention"', "goes with encoding = feedforward"),
+        ('eye = "my/eyes.py:Nose"', "the module's name and not its path"),
     ],
 )
 def test_bad_settings_name_the_cause(tmp_path, text, cause):
     with pytest.raises(ValueError, match=re.escape(cause)):
         from_file(tmp_path, f'task = "forage"\n{text}')
+
+
+def test_food_that_all_lies_under_the_start_is_refused(tmp_path):
+    (tmp_path / "km.csv").write_text("x,y\n0.5,0.2\n0.9,0.1\n")
+    with pytest.raises(ValueError, match="within 2 m of the start"):
+        from_file(tmp_path, 'task = "forage"\nlayout = "km.csv"')
+    assert from_file(tmp_path, 'task = "forage"\nlayout = "km.csv"\nfood_reach = 0.6').layout
 
 
 def test_an_unknown_task_is_named_before_its_settings():

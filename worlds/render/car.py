@@ -18,8 +18,7 @@ class Car:
 
     def __init__(self, parent: core.NodePath, scale: tuple[float, float, float]) -> None:
         path = core.Filename.from_os_specific(str(assets.ROOT / "models" / "toy_car.egg"))
-        options = core.LoaderOptions(core.LoaderOptions.LF_no_cache)
-        model = core.Loader.get_global_ptr().load_sync(path, options)
+        model = core.Loader.get_global_ptr().load_sync(path)
         if model is None:
             raise FileNotFoundError(f"cannot read {path}: reinstall the package")
         self.node = parent.attach_new_node("car")
@@ -36,8 +35,9 @@ class Car:
         self.node.set_material(white)
         sun, sky = core.DirectionalLight("sun"), core.AmbientLight("sky")
         sun.set_direction(core.LVector3f(*-SUN))
-        sun.set_color((0.45, 0.43, 0.38, 1))
-        sky.set_color((0.72, 0.73, 0.76, 1))
+        # Together they stay below 1, past which the software renderer speckles white paint.
+        sun.set_color((0.34, 0.33, 0.29, 1))
+        sky.set_color((0.65, 0.66, 0.69, 1))
         for light in (sun, sky):
             self.node.set_light(parent.attach_new_node(light))
 

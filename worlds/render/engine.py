@@ -11,8 +11,10 @@ LARGEST_SIDE = 4096  # pixels
 
 # Poses never repeat, so Panda3D's table of shared transforms would only cost time and memory.
 # Without auto-flip a window shows each frame one frame late. We report a missing display ourselves.
+# The model cache would land in the working folder of a user who has no home.
 core.load_prc_file_data(
-    "worlds.render", "transform-cache false\nauto-flip true\nnotify-level-x11display fatal"
+    "worlds.render",
+    "transform-cache false\nauto-flip true\nnotify-level-x11display fatal\nmodel-cache-dir",
 )
 
 _engines: set[core.GraphicsEngine] = set()  # an output does not keep its engine alive

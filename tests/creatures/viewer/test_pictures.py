@@ -150,6 +150,15 @@ def test_a_users_own_eye_is_shown_without_its_overlay(film_of, random_brain, tmp
     assert read_brain(film.playback.task, film.playback.policy).strips["eye"].shape == (300,)
 
 
+def test_the_panel_shows_a_persons_actions_in_place_of_the_brains(film_of):
+    film = film_of("segmented")
+    film.driver = lambda: np.array([0.25, -1.0])
+    film.advance(0.2)
+    playback = film.playback
+    bars = read_brain(playback.task, playback.policy, playback.overruled).bars
+    assert bars == {"outputs": {"forward": 0.25, "right": -1.0}}
+
+
 def test_a_car_moves_smoothly_between_its_steps(film_of):
     film = film_of("drive")
     film.driver = lambda: np.array([0.0, 0.0, 1.0])
