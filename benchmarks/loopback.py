@@ -34,7 +34,7 @@ def dask(folder: Path, workers: int) -> Iterator[tuple[str, list[subprocess.Pope
             time.sleep(0.01)
         address = json.loads(record.read_text())["address"]
         for _ in range(workers):
-            launch("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", folder)
+            launch("worker", address, "--nthreads", 1, "--local-directory", folder)
         if workers:
             with Client(address, set_as_default=False) as client:
                 client.wait_for_workers(workers, timeout=_PATIENCE)

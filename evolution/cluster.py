@@ -1,13 +1,18 @@
 """Workers on a Dask cluster. Only genomes, settings and scores travel, so no disk is shared."""
 
+import ctypes
 import logging
+import platform
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from functools import cache
+from typing import Any
 
 from evolution.workers import Jobs, Result, Workers
 
 DEADLINE = 15  # seconds to wait for the scheduler, and again whenever it has no worker
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # of glibc's mallopt
 
 
 class Cluster(Workers):
@@ -46,11 +51,11 @@ class Cluster(Workers):
         self.executor: Executor = self._client.get_executor(pure=False)
 
     def submit(self, function: Callable[..., Result], jobs: Jobs) -> Callable[[], list[Result]]:
-        futures = [self.executor.submit(function, *job) for job in jobs]
+        futures = [self.executor.submit(_work, function, *job) for job in jobs]
         return lambda: [self.result(future) for future in futures]
 
     def start(self, function: Callable[[], Result]) -> Future[Result]:
-        return self.executor.submit(function)
+        return self.executor.submit(_work, function)
 
     def first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
         while not (done := wait(futures, DEADLINE, FIRST_COMPLETED).done):
@@ -80,3 +85,18 @@ class Cluster(Workers):
             raise TimeoutError(f"the scheduler at {self._address} has no workers") from None
         except Exception:
             raise ConnectionError(f"the scheduler at {self._address} was lost") from None
+
+
+def _work(function: Callable[..., Result], *arguments: Any) -> Result:
+    _reuse_freed_memory()
+    return function(*arguments)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc return every freed block to the system, so each batch of frames would start
+    with page faults. These are the thresholds that glibc grows to when it is left alone."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 64 << 20)

@@ -25,6 +25,12 @@ def random_track(seed: int) -> Track:
             return track
 
 
+def turning_track(seed: int) -> Track:
+    """The same lap with its line where the last turn ends, so that races start in or near it."""
+    half, *others, _ = random_track(seed).segments
+    return Track(f"turning:{seed}", WIDTH, (Segment(2 * half.length), *others))
+
+
 def _draw_lap(rng: np.random.Generator, corners: int) -> tuple[Segment, ...] | None:
     """A closed lap that may cross itself, or None if this draw cannot close within the limits."""
     against = rng.permutation(corners) < rng.integers(1, corners // 2 + 1)

@@ -11,7 +11,7 @@ from typing import Any
 
 import assets
 from worlds.paths import user_path
-from worlds.random_track import random_track
+from worlds.random_track import random_track, turning_track
 from worlds.track import BARRIER_WIDTH, KERB_WIDTH, VERGE_WIDTH, Segment, Track
 from worlds.track_checks import closed, crossing
 
@@ -27,6 +27,7 @@ RANGES = {
     "left": (0.1, 360.0, "degrees"),
     "right": (0.1, 360.0, "degrees"),
 }
+_SEEDED = {"random": random_track, "turning": turning_track}
 _FOLDER = assets.ROOT / "tracks"
 
 
@@ -36,14 +37,15 @@ def track_names() -> list[str]:
 
 
 def load_track(spec: str | Path) -> Track:
-    """A shipped track's name, the path of a track file, or `random:SEED`."""
+    """A shipped track's name, the path of a track file, `random:SEED` or `turning:SEED`."""
     name = str(spec).lower()
     if name in track_names():
         return read_track(_FOLDER / f"{name}.toml")
-    if name.startswith("random:"):
-        if not (seed := re.fullmatch(r"random:([0-9]{1,19})", name)):
-            raise ValueError(f"track {spec!r}: the seed must be a whole number, as in random:7")
-        return random_track(int(seed[1]))
+    family, colon, seed = name.partition(":")
+    if colon and family in _SEEDED:
+        if not re.fullmatch(r"[0-9]{1,19}", seed):
+            raise ValueError(f"track {spec!r}: the seed must be a whole number, as in {family}:7")
+        return _SEEDED[family](int(seed))
     if (path := user_path(spec)).is_file():
         return read_track(path)
     if name.endswith(".toml"):

@@ -93,7 +93,8 @@ def _seen_tracks(driver: Creature) -> list[Any]:
             seen.append(value)
         elif option == "--preset" and value in preset_names():
             seen += make_config({"task": "drive", "preset": value}).saved()["track"]
-    return [track.strip().lower() for track in seen if isinstance(track, str)]
+    names = [track.strip().lower() for track in seen if isinstance(track, str)]
+    return [name.replace("turning:", "random:") for name in names]  # they are the same lap
 
 
 def _on(driver: Creature, track: str) -> Creature:

@@ -136,11 +136,11 @@ def test_tracks_races_in_both_worlds(drivers, tmp_path, torcs):
 def test_tracks_without_torcs_says_so_and_skips_seen_tracks(drivers, tmp_path, monkeypatch):
     monkeypatch.setenv("TORCS_LIB_DIR", str(tmp_path / "nothing"))
     brain, path = open_brain(drivers["our default"]), tmp_path / "driver.npz"
-    ancestor = "python -m creatures.evolve drive --track random:1003"
+    ancestor = "python -m creatures.evolve drive --track random:1003 --track turning:1004"
     replace(brain, settings=brain.settings | {"track": ["oval"]}, commands=(ancestor,)).save(path)
     raced = {job.labels["track"] for job in tracks([str(path)]).jobs}
     assert {"hairpins", "random:1001", "random:1010"} <= raced
-    assert not raced & {"paper", "oval", "random:1003"}
+    assert not raced & {"paper", "oval", "random:1003", "random:1004"}
     rows, shown = quick(tmp_path / "study", "tracks", path, "--seeds=2")
     assert "PyBullet only" in shown and "TORCS_LIB_DIR" in shown
     assert [row["world"] for row in rows] == ["PyBullet"] * 2

@@ -20,7 +20,8 @@ segments = [
     {left = 180, radius = 30},
 ]
 """
-specs = st.sampled_from(track_names()) | st.integers(0, 2**63).map("random:{}".format)
+seeded = st.builds("{}:{}".format, st.sampled_from(["random", "turning"]), st.integers(0, 2**63))
+specs = st.sampled_from(track_names()) | seeded
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,9 @@ def test_random_tracks_keep_their_limits_and_their_seed(seed):
     assert all(20 <= each <= 150 for each in track.pieces["length"][curvatures == 0])
     assert track == load_track(f"random:{seed}")
     assert track.segments != load_track(f"random:{seed + 1}").segments
+    turning = load_track(f"turning:{seed}")
+    assert turning.length == pytest.approx(track.length)
+    assert turning.segments[-1].curvature
 
 
 @given(specs)
