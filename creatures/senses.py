@@ -94,18 +94,13 @@ def see_nearest(
     the turn that leads on there. Rows without food come first and are zero.
     """
     reading = np.zeros((len(position), limiter, 3 + colour + 2 * onward))
-    order = np.empty(limiter + 1, np.int64)
+    unreported, gaps = np.empty(distance.shape[1]), np.empty(distance.shape[1])
     for k in range(len(position)):
-        kept = 0
         for item in range(count[k]):
-            place = kept
-            while place > 0 and distance[k, item] < distance[k, order[place - 1]]:
-                order[place] = order[place - 1]
-                place -= 1
-            order[place] = item
-            kept = min(kept + 1, limiter)
-        for rank in range(kept):
-            item, row = order[rank], limiter - 1 - rank
+            unreported[item] = distance[k, item]
+        for rank in range(min(limiter, count[k])):
+            item, row = _least(unreported, count[k]), limiter - 1 - rank
+            unreported[item] = np.inf
             dx, dy = food[k, item, 0] - position[k, 0], food[k, item, 1] - position[k, 1]
             reading[k, row, 0] = 1.0
             reading[k, row, 1] = distance[k, item] / sight
@@ -113,16 +108,24 @@ def see_nearest(
             if colour:
                 reading[k, row, 3] = poisonous[k, item]
             if onward:
-                x, y, least = 0.0, 0.0, sight * sight
+                from_x, from_y = food[k, item, 0], food[k, item, 1]
                 for other in range(count[k]):
-                    ex, ey = (
-                        food[k, other, 0] - food[k, item, 0],
-                        food[k, other, 1] - food[k, item, 1],
-                    )
-                    good = other != item and not (colour and poisonous[k, other])
-                    if good and ex * ex + ey * ey < least:
-                        x, y, least = ex, ey, ex * ex + ey * ey
-                reading[k, row, -2] = math.sqrt(least) / sight
-                if x or y:
+                    x, y = food[k, other, 0] - from_x, food[k, other, 1] - from_y
+                    gaps[other] = np.inf if colour & poisonous[k, other] else x * x + y * y
+                gaps[item] = np.inf
+                other = _least(gaps, count[k])
+                x, y = food[k, other, 0] - from_x, food[k, other, 1] - from_y
+                reading[k, row, -2] = math.sqrt(min(gaps[other], sight * sight)) / sight
+                if gaps[other] < sight * sight and (x or y):
                     reading[k, row, -1] = math.atan2(x * dy - y * dx, x * dx + y * dy) / math.pi
     return reading
+
+
+@kernel
+def _least(values: np.ndarray, count: int) -> int:
+    """Where the least of the first `count` is. Unlike a sort, it compiles without branches."""
+    place, least = 0, np.inf
+    for index in range(count):
+        if values[index] < least:
+            place, least = index, values[index]
+    return place
