@@ -15,6 +15,7 @@ Units = Annotated[int, Field(ge=1, le=256)]
 Coordinate = Annotated[float, Field(ge=-MAX_METRES, le=MAX_METRES)]
 
 NOT_SAVED = {"out", "workers", "cluster"}  # where a run happens, which changes no result
+CLASS_KEYS = ("task", "eye", "encoding", "world")  # which may name a class of the user's
 _USER_CLASS = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
 
 

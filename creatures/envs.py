@@ -1,5 +1,6 @@
 """Gymnasium environments, single and vector, over the tasks that evolution uses."""
 
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from creatures.config import LIST_EYES, DriveConfig, TargetConfig
+from creatures.idle import idle_settings
 from creatures.senses import SPEED_UNIT
 from creatures.settings import make_config
 from creatures.tasks import make_task
+from creatures.tasks.base import checked
 from creatures.tasks.drive import DriveTask
 from creatures.tasks.forage import ForageTask
 
@@ -41,6 +44,11 @@ class _Batch:
             raise ValueError("only a drive environment has a mirror")
         if isinstance(config, DriveConfig) and config.cut_short:
             raise ValueError("an environment's races are never cut short")
+        if mirror not in (True, False):
+            raise ValueError(f"mirror must be True or False, not {mirror!r}")
+        for key, need in idle_settings(config, evolving=False).items():
+            if key in settings and key != "preset":
+                warnings.warn(f"{key} has no effect without {need}", stacklevel=2)
         self.task, self.fps = make_task(config), 1 / config.control_step
         if isinstance(self.task, DriveTask):
             self.task.mirror = mirror
@@ -91,7 +99,8 @@ class _Batch:
             self.render(0)
         if isinstance(task, DriveTask):  # the last observation is wanted too, when none is running
             return task.world.frames(np.ones(len(task.running), bool))
-        reading = task.observe()
+        shape = len(task.running), *task.observation_shape
+        reading = checked(task.observe(), shape, "the eye's readings")
         if self._pixels:
             return reading
         if not isinstance(task, ForageTask):

@@ -9,7 +9,7 @@ import numpy as np
 
 import assets
 import brains
-from creatures.config import NOT_SAVED, Config, names_class
+from creatures.config import CLASS_KEYS, NOT_SAVED, Config, names_class
 from creatures.runs.folder import RunFolder
 from creatures.settings import read_settings, tidy, validate
 from worlds.paths import user_path
@@ -67,7 +67,7 @@ def open_creature(
     named = read_settings(configuration) if configuration.is_file() else {}
     settings = {key: value for key, value in brain.settings.items() if key not in NOT_SAVED}
     for key, value in list(settings.items()):
-        if key in ("task", "eye", "encoding", "world") and names_class(value):
+        if key in CLASS_KEYS and names_class(value):
             if key in changes or named.get(key) == value:
                 continue
             if key != "world":

@@ -15,6 +15,7 @@ from creatures.config import CONFIGS, Config, names_class
 
 MAX_FILE_BYTES = 20_000_000
 _PRESETS = assets.ROOT / "presets"
+_OPTION = "options."
 _PATH_KEYS = ("layout", "track", "start_from")
 _WORD_KEYS = ("task", "preset", "optimizer", "encoding", "terrain", "eye", "b2_output", "together")
 
@@ -35,7 +36,7 @@ def make_config(settings: Mapping[str, Any] | Config) -> Config:
 
 def validate(values: Mapping[str, Any]) -> Config:
     """The configuration with exactly these values over the defaults, or one short message."""
-    kind = CONFIGS.get(str(values.get("task")), Config)
+    kind, values = CONFIGS.get(str(values.get("task")), Config), _gather_options(values)
     for key, value in values.items():
         if key not in kind.model_fields:
             if kind is Config and not names_class(values.get("task")):
@@ -58,6 +59,8 @@ def tidy(settings: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for spelling, value in settings.items():
         key = spelling.strip().lower().replace("-", "_")
+        if key.startswith(_OPTION):  # the rest is the user's own name
+            key = _OPTION + spelling.strip()[len(_OPTION) :]
         if key in values:
             raise ValueError(f"the setting {key} is given twice")
         if key in _WORD_KEYS and isinstance(value, str) and ":" not in value:
@@ -120,6 +123,15 @@ def user_class(name: str) -> Any:
 
 def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.toml"))
+
+
+def _gather_options(values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Each `options.NAME` goes into the table `options`."""
+    own = {key.removeprefix(_OPTION): values[key] for key in values if key.startswith(_OPTION)}
+    if not (own and isinstance(table := values.get("options", {}), dict)):
+        return values
+    others = {key: value for key, value in values.items() if not key.startswith(_OPTION)}
+    return others | {"options": table | own}
 
 
 def _preset(name: str, task: str | None) -> dict[str, Any]:

@@ -54,6 +54,9 @@ class Cluster(Workers):
         futures = [self.executor.submit(_work, function, *job) for job in jobs]
         return lambda: [self.result(future) for future in futures]
 
+    def ask_remote(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        return list(self._client.run(function, *arguments).values())
+
     def start(self, function: Callable[[], Result]) -> Future[Result]:
         return self.executor.submit(_work, function)
 

@@ -32,6 +32,10 @@ class Workers:
     def map(self, function: Callable[..., Result], jobs: Jobs) -> list[Result]:
         return self.submit(function, jobs)()
 
+    def ask_remote(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """The answer of each worker that this process did not start."""
+        return []
+
     def start(self, function: Callable[[], Result]) -> Future[Result]:
         """Begin a long job, whose failure touches no other. Keep to `count` at a time."""
         future: Future[Result] = Future()

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from brains import Network
-from creatures.tasks import Task
+from creatures.tasks.base import Task, checked
 from creatures.vision import edges
 
 
@@ -26,11 +26,14 @@ class Reflex:
         self.task, self.network, self.blind = task, network, blind
 
     def act(self) -> np.ndarray:
-        self.observation = self.task.observe()
+        task, (rows,) = self.task, self.task.running.nonzero()
+        shape = len(rows), *task.observation_shape
+        self.observation = checked(task.observe(), shape, "the running creatures' observations")
         if self.blind:
             self.observation[:] = 0
         self.inputs = self.prepare(self.observation)
-        self.outputs = self.network(self.inputs, self.task.running.nonzero()[0])
+        outputs = self.network(self.inputs, rows)
+        self.outputs = checked(outputs, (len(rows), task.action_size), "the networks' outputs")
         return self.outputs
 
     def prepare(self, observation: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 from creatures.anatomy import b1_encoding
 from creatures.config import NOT_SAVED, Config, ForageConfig, names_class
 from creatures.library import open_brain
+from creatures.own_classes import check_copies, try_a_step
 from creatures.runs.checkpoint import Checkpoint
 from creatures.runs.folder import RunFolder, locked, new_folder
 from creatures.runs.stages import Stage, generations_of, plan_stages
@@ -45,13 +46,15 @@ def open_run(
                 raise FileNotFoundError(f"{folder.path} holds no run to resume")
             stack.enter_context(locked(folder.path))
             config, checkpoint = _carry_on(folder, settings)
-            workers = stack.enter_context(open_workers(config.workers, config.cluster))
         else:
             config = make_config(settings)
             if config.out:
                 RunFolder(user_path(config.out)).refuse_if_used()
             config, checkpoint = begin_run(config)
-            workers = stack.enter_context(open_workers(config.workers, config.cluster))
+            try_a_step(config)
+        workers = stack.enter_context(open_workers(config.workers, config.cluster))
+        check_copies(workers, [checkpoint.settings])
+        if not resume:
             name = plan_stages(config)[0].name if names_class(config.task) else config.task
             folder = RunFolder(user_path(config.out) if config.out else new_folder("runs", name))
             stack.enter_context(locked(folder.path))

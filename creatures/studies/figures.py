@@ -12,6 +12,8 @@ from creatures.studies.folder import Record
 from creatures.studies.tables import grouped, mean_and_error, measured, unit_of
 
 _LEGEND_LIMIT = 20
+_MARK: dict[str, Any] = {"marker": "o", "ms": 4}
+_MARKERS = "os^DvPX*<>"
 
 
 def footnote(records: Sequence[Record]) -> str:
@@ -25,7 +27,7 @@ def draw_means(
 ) -> None:
     """The mean of the sample at each x, with its error bar."""
     means, errors = np.transpose([mean_and_error(sample) for sample in samples.values()])
-    line, *_ = axes.errorbar(list(samples), means, errors, marker="o", ms=4, capsize=3, **style)
+    line, *_ = axes.errorbar(list(samples), means, errors, capsize=3, **_MARK | style)
     if dots:
         xs = [x for x, sample in samples.items() for _ in sample]
         ys = [y for sample in samples.values() for y in sample]
@@ -58,12 +60,17 @@ def sweep(records: Sequence[Record]) -> Figure:
     names = [name for (name,) in grouped(records, key)]
     numeric = all(type(record.labels[key]) in (int, float) for record in records)
     places = {name: float(name) if numeric else place for place, name in enumerate(names)}
-    lines = grouped(records, *others)
+    lines, groups = grouped(records, *others), grouped(records, key, *others)
     for number, (values, line) in enumerate(lines.items()):
         shift = 0 if numeric else 0.4 * ((number + 0.5) / len(lines) - 0.5)
         samples = {places[name] + shift: measured(g) for (name,), g in grouped(line, key).items()}
-        style = "-" if numeric else "none"
-        draw_means(scores, dict(sorted(samples.items())), ls=style, label=_name(others, values))
+        marker, label = _MARKERS[number % len(_MARKERS)], _name(others, values)
+        style: dict[str, Any] = {"ls": "-" if numeric else "none", "color": "0.4", "marker": marker}
+        draw_means(scores, dict(sorted(samples.items())), label=label, **style)
+        for colour, ((name, *rest), group) in enumerate(groups.items()):  # as its curve has
+            if tuple(rest) == values:
+                mean, _ = mean_and_error(measured(group))
+                scores.plot(places[name] + shift, mean, marker, ms=8, color=f"C{colour}", zorder=3)
     if numeric and 0 < 50 * min(places.values()) < max(places.values()):
         scores.set_xscale("log")
         scores.minorticks_off()
@@ -75,7 +82,6 @@ def sweep(records: Sequence[Record]) -> Figure:
     scores.set(title="Champions on unseen episodes", xlabel=key, ylabel=unit_of(records))
     if others and len(lines) <= _LEGEND_LIMIT:
         scores.legend(fontsize="small")
-    groups = grouped(records, key, *others)
     _draw_curves(curves, {_name([key, *others], values): g for values, g in groups.items()})
     return figure
 

@@ -92,11 +92,12 @@ class StudyFolder:
 def _difference(manifest: dict[str, Any], study: Study) -> str | None:
     if manifest["name"] != study.name:
         return manifest["name"]
-    if manifest["definition"].keys() != study.definition.keys():
+    if manifest["definition"].keys() - study.definition.keys():
         return "it compares other things"
-    for group, settings in json.loads(json.dumps(study.definition)).items():
-        for key, value in manifest["definition"][group].items():
-            if settings.get(key) != value:
+    definition = json.loads(json.dumps(study.definition))
+    for group, settings in manifest["definition"].items():
+        for key, value in settings.items():
+            if definition[group].get(key) != value:
                 return f"its `{key}` differs"
     return None
 

@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from brains.archive import replacing
+from creatures.own_classes import check_copies
 from creatures.runs.folder import locked
 from creatures.studies import figures, foraging, foraging_figures
 from creatures.studies.folder import Record, StudyFolder
@@ -49,13 +50,15 @@ def run_study(
         raise ValueError(f"workers must be from 1 to 1024, not {workers}")
     folder = StudyFolder(out)
     folder.refuse_unless_for(study)
-    with open_workers(workers, cluster) as pool, locked(folder.path):
-        folder.adopt(study)
-        try:
-            Schedule(study, folder, pool, remote=bool(cluster)).finish(progress)
-        finally:
-            write_csv(folder.table, folder.records())
-        return _draw(folder)
+    with open_workers(workers, cluster) as pool:
+        check_copies(pool, study.definition.values())
+        with locked(folder.path):
+            folder.adopt(study)
+            try:
+                Schedule(study, folder, pool, remote=bool(cluster)).finish(progress)
+            finally:
+                write_csv(folder.table, folder.records())
+            return _draw(folder)
 
 
 def redraw(out: Path) -> list[Record]:

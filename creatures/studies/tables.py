@@ -71,12 +71,12 @@ def print_table(records: Sequence[Record], keys: Sequence[str], columns: Sequenc
         table.add_column(Text(key), overflow="fold")
     for column in (*columns, "finished"):
         table.add_column(column.replace("_", " "), justify="right")
-    small = {name for name in columns if all(abs(value) <= 1 for value in measured(records, name))}
+    largest = {name: max(map(abs, measured(records, name)), default=0) for name in columns}
     for values, group in grouped(records, *keys).items():
         cells = []
         for column in columns:
             mean, error = mean_and_error(measured(group, column))
-            digits = 3 if column in small else 1
+            digits = 1 + (largest[column] < 10) + (largest[column] <= 1)
             spread = "" if math.isnan(error) else f" ± {error:.{digits}f}"
             cells.append("" if math.isnan(mean) else f"{mean:.{digits}f}{spread}")
         statuses = [record.status for record in group]
@@ -85,4 +85,5 @@ def print_table(records: Sequence[Record], keys: Sequence[str], columns: Sequenc
         table.add_row(*map(Text, values), *cells, count + failed)
     Console().print(table)
     if unit := unit_of(records):
-        print(f"The score is in {unit}, on unseen episodes: mean ± standard error.")
+        what = "" if unit == "score" else f" in {unit},"
+        print(f"The score is{what} on unseen episodes: mean ± standard error.")

@@ -55,6 +55,13 @@ class Task(Protocol):
         return None
 
 
+def checked(array: np.ndarray, shape: tuple[int, ...], what: str) -> np.ndarray:
+    """Kernels would read past the end of an array that a user's class made too small."""
+    if np.shape(array) != shape:
+        raise ValueError(f"{what} must have the shape {shape}, not {np.shape(array)}")
+    return array
+
+
 def in_batches(rows: np.ndarray, capacity: int) -> Iterator[np.ndarray]:
     """As few batches as will do, of even size."""
     return iter(np.array_split(rows, -(-len(rows) // capacity)))

@@ -20,6 +20,10 @@ class Compass:
         return (np.sin(motion.heading - np.arctan2(y, x)) * (food.count > 0))[:, None]
 
 
+class Boastful(Compass):
+    shape = (3,)
+
+
 class Linear:
     """An encoding: outputs straight from inputs."""
 
@@ -41,6 +45,11 @@ class Fragile(Linear):
         return super().build(np.where(genomes[:, :1] > 0, np.nan, genomes))
 
 
+class OneSided(Linear):
+    def __init__(self, input_shape, outputs, config):
+        super().__init__(input_shape, 1, config)
+
+
 class Slider(Task):
     """A task: push a bead along a wire for 10 steps."""
 
@@ -59,6 +68,20 @@ class Slider(Task):
     def step(self, actions):
         self.score, self.steps = self.score + actions[:, 0], self.steps + 1
         self.running[:] = self.steps < 10
+
+
+class TunedSlider(Slider):
+    def __init__(self, config):
+        self.bonus = config.options["Bonus"] * config.options["times"]
+
+    def reset(self, episodes):
+        super().reset(episodes)
+        self.score += self.bonus
+
+
+class Scoreless(Slider):
+    def step(self, actions):
+        self.score = 0.0
 
 
 class PaintedSlider(Slider):

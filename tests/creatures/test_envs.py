@@ -65,6 +65,15 @@ def test_rewards_add_up_to_the_score_in_two_envs_at_once_and_after_reopening():
 def test_misuse_is_named():
     with pytest.raises(ValueError, match="did you mean limiter"):
         gymnasium.make("creatures/Forage-v0", limitter=2)
+    with pytest.raises(ValueError, match="True or False"):
+        gymnasium.make("creatures/Drive-v0", mirror="no")
+    with pytest.warns(UserWarning, match="steepest has no effect"):
+        gymnasium.make("creatures/Target-v0", steepest=10).close()
+    with (
+        gymnasium.make("creatures/Forage-v0", eye="tests.creatures.own_classes:Boastful") as env,
+        pytest.raises(ValueError, match="readings must have the shape"),
+    ):
+        env.reset()
     with gymnasium.make("creatures/Target-v0", seconds=0.05) as env:
         env.reset()
         with pytest.raises(ValueError, match="two finite numbers"):

@@ -14,7 +14,7 @@ OTHER_VALUES = {
     "terrain_seed": 4, "steepest": 40, "food": 3, "field": 9, "segments": 3, "limiter": 2,
     "segment_counts": True, "segment_angles": True, "image_size": 9, "colour_input": True,
     "turn_rate": 1, "b1_hidden": 2, "target_reach": 2, "target_min": 5, "target_max": 6,
-    "target_speed": 3,
+    "target_speed": 3, "symmetric": False,
 }  # fmt: skip
 
 
@@ -29,6 +29,7 @@ def evolved(settings, folder):
     [
         {"eye": "attentive", "start_from": "pilot", "layout": "grid"},
         {"eye": "segmented", "terrain": "hills"},
+        {"eye": "tests.creatures.own_classes:Compass", "start_from": "pilot"},
         {"eye": "camera", "b2_output": "acceleration", "image_size": 16, "hidden": 4},
     ],
 )
@@ -39,7 +40,7 @@ def test_changing_every_idle_setting_gives_the_same_run(tmp_path, settings):
     assert evolved(settings | idle, tmp_path / "other") == evolved(settings, tmp_path / "plain")
 
 
-def test_a_class_of_the_users_may_read_any_setting():
+def test_a_class_of_the_users_may_read_its_kinds_settings():
     assert "segments" not in idle_settings(make_config({"task": "forage", "eye": "mine:Eye"}))
 
 

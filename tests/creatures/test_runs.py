@@ -15,7 +15,8 @@ from creatures.scoring import evaluate
 from creatures.settings import read_settings
 from tests.creatures.running import SMALL, logged, results
 
-COMPASS = "tests.creatures.own_classes:Compass"
+OWN = "tests.creatures.own_classes"
+COMPASS = f"{OWN}:Compass"
 
 
 class Stop(Exception):
@@ -135,6 +136,9 @@ def test_a_damaged_checkpoint_is_named(copy):
         ({"task": "forage", "start_from": "nobody"}, "there is no brain nobody"),
         ({"task": "forage", "eye": "no_such:Eye"}, "cannot load no_such:Eye"),
         ({"task": "forage", "start_from": "pilot", "b1_hidden": 4}, "has 96 numbers"),
+        ({"task": "forage", "eye": f"{OWN}:Boastful"}, r"shape \(1, 3\), not \(1, 1\)"),
+        ({"task": "forage", "encoding": f"{OWN}:OneSided"}, "the networks' outputs must"),
+        ({"task": f"{OWN}:Scoreless"}, "array `score`"),
     ],
 )
 def test_nothing_is_written_for_a_run_that_cannot_work(tmp_path, settings, cause):
@@ -176,7 +180,7 @@ def test_only_the_user_makes_a_class_load(tmp_path):
 
 @pytest.mark.parametrize(("task", "part"), [("forage", "b2"), ("drive", "network")])
 def test_a_nan_never_wins_and_is_reported(tmp_path, task, part):
-    settings = {"task": task, "encoding": "tests.creatures.own_classes:Fragile", "optimizer": "ga"}
+    settings = {"task": task, "encoding": f"{OWN}:Fragile", "optimizer": "ga"}
     result = run(SMALL | settings | {"out": tmp_path, "population": 10})
     assert sum(row.failed for row in result.log) > 0
     assert result.champion.arrays[part][0] <= 0

@@ -269,6 +269,16 @@ def test_a_folder_keeps_to_one_study_and_one_process(tmp_path, undrawn):
         command(same)
 
 
+def test_a_sweep_over_an_option_can_gain_a_value_and_keeps_its_runs(tmp_path, undrawn):
+    own = {"task": "tests.creatures.own_classes:TunedSlider", "options": "{times = 2}"}
+    command(words(tmp_path, "--vary=options.Bonus=0,100", "--seeds=1", **own))
+    kept = stamps(tmp_path / "runs")
+    command(words(tmp_path, "--vary=options.Bonus=0,100,300", "--seeds=1", **own))
+    assert kept.items() < stamps(tmp_path / "runs").items()
+    scores = [record.measures["score"] for record in StudyFolder(tmp_path).records()]
+    assert scores == pytest.approx([0, 200, 600], abs=12)
+
+
 def test_a_users_text_stays_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = "=$x_{$[red].csv"
