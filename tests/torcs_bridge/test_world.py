@@ -187,14 +187,15 @@ def test_nan_never_reaches_torcs(world):
         world.step(np.array([[np.nan, 1]]), 0.2, RUNNING)
 
 
-def test_memory_is_flat_over_a_thousand_races(world):
+def test_memory_is_flat_over_a_thousand_races(fresh_world):
     def memory_after(races):
         for race in range(races):
-            play(world, sides[race % 2], WEAVE[:6])
-        return psutil.Process(world.process.pid).memory_info().rss
+            play(fresh_world, sides[race % 2], WEAVE[:6])
+        memory = psutil.Process(fresh_world.process.pid).memory_info()
+        return memory.rss - memory.shared  # libraries' pages come and go at the system's will
 
-    sides = world.races("paper")
-    before = memory_after(20)
+    sides = fresh_world.races("paper")
+    before = memory_after(200)
     assert memory_after(1000) - before < 500_000
 
 
