@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from creatures.config import LIST_EYES, DriveConfig, TargetConfig
-from creatures.idle import idle_settings
+from creatures.idle import idle_notes
 from creatures.senses import SPEED_UNIT
 from creatures.settings import make_config
 from creatures.tasks import make_task
@@ -46,9 +46,9 @@ class _Batch:
             raise ValueError("an environment's races are never cut short")
         if mirror not in (True, False):
             raise ValueError(f"mirror must be True or False, not {mirror!r}")
-        for key, need in idle_settings(config, evolving=False).items():
-            if key in settings and key != "preset":
-                warnings.warn(f"{key} has no effect without {need}", stacklevel=2)
+        # A preset can choose the eye, so it has an effect here.
+        for note in idle_notes(sorted(settings.keys() - {"preset"}), config, evolving=False):
+            warnings.warn(note, stacklevel=2)
         self.task, self.fps = make_task(config), 1 / config.control_step
         if isinstance(self.task, DriveTask):
             self.task.mirror = mirror

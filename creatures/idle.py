@@ -29,11 +29,16 @@ def idle_settings(config: Config, *, evolving: bool = True) -> dict[str, str]:
     return {key: need for keys, met, need in needs if not met for key in keys}
 
 
-def mention_idle(given: Iterable[str], config: Config, *, evolving: bool = True) -> None:
-    """Tell a command's user about those of the given settings that change nothing."""
+def idle_notes(given: Iterable[str], config: Config, *, evolving: bool = True) -> list[str]:
+    """A sentence for each of the given settings that changes nothing."""
     idle = idle_settings(config, evolving=evolving)
-    for key in filter(idle.__contains__, given):
-        print(f"Note: {key} has no effect without {idle[key]}.", file=sys.stderr)
+    return [f"{key} has no effect without {idle[key]}" for key in given if key in idle]
+
+
+def mention_idle(given: Iterable[str], config: Config, *, evolving: bool = True) -> None:
+    """Tell a command's user about them."""
+    for note in idle_notes(given, config, evolving=evolving):
+        print(f"Note: {note}.", file=sys.stderr)
 
 
 def _needs_of_world(config: Config) -> Iterator[_Need]:

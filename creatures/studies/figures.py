@@ -61,16 +61,16 @@ def sweep(records: Sequence[Record]) -> Figure:
     numeric = all(type(record.labels[key]) in (int, float) for record in records)
     places = {name: float(name) if numeric else place for place, name in enumerate(names)}
     lines, groups = grouped(records, *others), grouped(records, key, *others)
+    colours = {values: f"C{number}" for number, values in enumerate(groups)}  # as the curves have
     for number, (values, line) in enumerate(lines.items()):
         shift = 0 if numeric else 0.4 * ((number + 0.5) / len(lines) - 0.5)
         samples = {places[name] + shift: measured(g) for (name,), g in grouped(line, key).items()}
         marker, label = _MARKERS[number % len(_MARKERS)], _name(others, values)
         style: dict[str, Any] = {"ls": "-" if numeric else "none", "color": "0.4", "marker": marker}
         draw_means(scores, dict(sorted(samples.items())), label=label, **style)
-        for colour, ((name, *rest), group) in enumerate(groups.items()):  # as its curve has
-            if tuple(rest) == values:
-                mean, _ = mean_and_error(measured(group))
-                scores.plot(places[name] + shift, mean, marker, ms=8, color=f"C{colour}", zorder=3)
+        for (name,), group in grouped(line, key).items():
+            mean, colour = mean_and_error(measured(group))[0], colours[name, *values]
+            scores.plot(places[name] + shift, mean, marker, ms=8, color=colour, zorder=3)
     if numeric and 0 < 50 * min(places.values()) < max(places.values()):
         scores.set_xscale("log")
         scores.minorticks_off()
