@@ -1,11 +1,13 @@
 """A real Dask scheduler and its worker processes, on loopback. The tests use it too."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -23,7 +25,9 @@ def dask(folder: Path, workers: int) -> Iterator[tuple[str, list[subprocess.Pope
     def launch(*arguments: object) -> None:
         command = [sys.executable, "-m", "dask", *map(str, arguments), *_PRIVATE]
         nowhere = subprocess.DEVNULL
-        processes.append(subprocess.Popen(command, cwd=folder, stdout=nowhere, stderr=nowhere))
+        processes.append(
+            subprocess.Popen(command, cwd=folder, stdout=nowhere, stderr=nowhere, process_group=0)
+        )
 
     try:
         launch("scheduler", "--port", 0, "--scheduler-file", record)
@@ -41,5 +45,12 @@ def dask(folder: Path, workers: int) -> Iterator[tuple[str, list[subprocess.Pope
         yield address, processes
     finally:
         for process in processes:
-            process.kill()
-            process.wait()
+            kill(process)
+
+
+def kill(process: subprocess.Popen[bytes]) -> None:
+    """With its children: `dask worker` is only a nanny, which its worker briefly outlives."""
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from benchmarks.loopback import dask
+from benchmarks.loopback import dask, kill
 from creatures.evolve import run
 from creatures.studies.results import run_study
 from creatures.studies.sweep import sweep
@@ -24,7 +24,7 @@ def test_a_cluster_run_equals_the_local_one_though_a_worker_is_killed(tmp_path):
         def sabotage(folder, row, length):
             (tmp_path / "food.csv").unlink(missing_ok=True)
             if (row.stage, row.generation) == ("forage", 2):
-                victim.kill()
+                kill(victim)
 
         remote = run(settings | {"out": tmp_path / "remote", "cluster": address}, progress=sabotage)
         assert victim.poll() is not None
@@ -70,9 +70,9 @@ def test_a_silent_idle_or_lost_scheduler_fails_by_the_deadline(tmp_path, monkeyp
     ):
         assert workers.map(abs, [(-2,)]) == [2]
         monkeypatch.setattr(cluster, "DEADLINE", 0.5)
-        processes[1].kill()
+        kill(processes[1])
         with pytest.raises(TimeoutError, match="no workers"):
             workers.map(abs, [(-4,)])
-        processes[0].kill()
+        kill(processes[0])
         with pytest.raises(ConnectionError, match="was lost"):
             workers.map(abs, [(-3,)])
