@@ -20,7 +20,7 @@ from worlds.terrain import Terrain
 
 BATCH, SIZE, SIGHT = 64, 64, 40.0
 FOOD = np.random.default_rng(0).uniform(-200, 200, (400, 2))
-Poses = tuple[np.ndarray, np.ndarray, np.ndarray, Sightings]
+type Poses = tuple[np.ndarray, np.ndarray, np.ndarray, Sightings]
 
 
 def poses(terrain: Terrain, seed: int) -> Poses:

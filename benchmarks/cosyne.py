@@ -21,9 +21,9 @@ SEEDS = range(10)
 SCALES = (0.01, 0.02, 0.03, 0.05, 0.1, 0.2)  # of the first genomes' range
 BUDGET = 6_000  # evaluations
 
-Fitness = Callable[[np.ndarray], np.ndarray]
-Generation = Callable[[], None]
-Search = Callable[[Fitness, int, float, float, int], Generation]
+type Fitness = Callable[[np.ndarray], np.ndarray]
+type Generation = Callable[[], None]
+type Search = Callable[[Fitness, int, float, float, int], Generation]
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ Both race the same task on the same textured triangles, on one thread. The plain
 project's force law, edge filter and decoder, so only batching, camera and network differ.
 """
 
-from __future__ import annotations
-
 import argparse
 import resource
 import sys

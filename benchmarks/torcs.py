@@ -5,8 +5,6 @@ python -m benchmarks.torcs [rangefinders] [opponents] [pixels]
 Rates are per CPU second of our process and TORCS's together.
 """
 
-from __future__ import annotations
-
 import tempfile
 import time
 from collections.abc import Callable

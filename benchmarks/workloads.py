@@ -19,7 +19,7 @@ from benchmarks.uses import (
 )
 from torcs_bridge import WORLD
 
-Settings = Callable[[int], dict[str, Any]]
+type Settings = Callable[[int], dict[str, Any]]
 
 
 @dataclass(frozen=True)

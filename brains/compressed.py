@@ -40,7 +40,7 @@ class CompressedElman(Elman):
         }
         self._wire()
 
-    def build(self, genomes: np.ndarray) -> "CompressedNetworks":
+    def build(self, genomes: np.ndarray) -> CompressedNetworks:
         """Fresh networks from genomes (creatures, size)."""
         return CompressedNetworks(self, self._checked(genomes, np.float32).copy())
 
@@ -59,7 +59,7 @@ class CompressedElman(Elman):
             for name, shape in self.array_shapes.items()
         }
 
-    def with_cells(self, **cells: np.ndarray) -> "CompressedElman":
+    def with_cells(self, **cells: np.ndarray) -> CompressedElman:
         """The same network, with the genes of the named chromosomes at other frequencies."""
         moved = copy(self)
         moved.cells = self.cells | cells

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-Cell = tuple[int, ...]
+type Cell = tuple[int, ...]
 
 
 def chromosome_lengths(coefficients: int, capacities: Sequence[int]) -> list[int]:

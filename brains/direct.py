@@ -27,7 +27,7 @@ class DirectElman(Elman):
             )
         self._lay_out_genome(self.weight_counts)
 
-    def build(self, genomes: np.ndarray) -> "DirectNetworks":
+    def build(self, genomes: np.ndarray) -> DirectNetworks:
         """Fresh networks from (creatures, size). Float32 genomes are used in place, not copied."""
         return DirectNetworks(self, self._checked(genomes, np.float32))
 

@@ -2,12 +2,10 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _MendingCache(FunctionCache):
@@ -20,7 +18,7 @@ class _MendingCache(FunctionCache):
             return self.flush()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with numba, cached on disk unless the install and the home folder are read-only.
 
     Sums keep the order in which they are written (no fastmath), so the batch changes no bit.

@@ -40,7 +40,7 @@ class LinearEncoding:
         self.size = outputs * self.row.size
         self.weight_count = self.size + 2 * outputs * (math.prod(image) - patterns)
 
-    def build(self, genomes: np.ndarray) -> "LinearNetworks":
+    def build(self, genomes: np.ndarray) -> LinearNetworks:
         return LinearNetworks(
             self, np.array(genomes, float).reshape(-1, self.outputs, self.row.size)
         )

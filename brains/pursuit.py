@@ -51,7 +51,7 @@ class Pursuit(NamedArrays):
             for k in range(2)
         )
 
-    def build(self, genomes: np.ndarray) -> "PursuitNetworks":
+    def build(self, genomes: np.ndarray) -> PursuitNetworks:
         return PursuitNetworks(self, genomes)
 
 

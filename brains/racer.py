@@ -33,7 +33,7 @@ class RacerEncoding(NamedArrays):
         self.features = len(inputs) + len(sided) + 1
         super().__init__({"hidden": (hidden, self.features), "output": (4, self.features + hidden)})
 
-    def build(self, genomes: np.ndarray) -> "RacerNetworks":
+    def build(self, genomes: np.ndarray) -> RacerNetworks:
         return RacerNetworks(self, np.asarray(genomes, np.float64))
 
     def mirror_basis(self) -> np.ndarray:

@@ -24,7 +24,7 @@ class Reckoning(pursuit.Pursuit):
         super().__init__(ahead, speed_unit)
         self.seconds = seconds
 
-    def build(self, genomes: np.ndarray) -> "ReckoningNetworks":
+    def build(self, genomes: np.ndarray) -> ReckoningNetworks:
         return ReckoningNetworks(self, genomes)
 
 

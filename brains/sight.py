@@ -23,8 +23,8 @@ _DARK = 8  # added to each byte, so that the logarithm does not magnify noise in
 GLIMPSE = (6, 7, 3)  # the piece of a forager's frame that is read at once
 _LIT, _SHADING = 230, 25  # a white ball's bytes lie within the second of the first
 
-Array = Any  # of NumPy or PyTorch
-Convolve = Callable[[Array, Array, Array, tuple[int, int]], Array]
+type Array = Any  # of NumPy or PyTorch
+type Convolve = Callable[[Array, Array, Array, tuple[int, int]], Array]
 """Of planes (n, height, width, in), kernels (out, rows, columns, in), biases and the strides."""
 
 

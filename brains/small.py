@@ -36,7 +36,7 @@ class SmallEncoding:
         self.hidden = hidden
         self.size = sum(self.rows) * hidden
 
-    def build(self, genomes: np.ndarray) -> "SmallNetworks":
+    def build(self, genomes: np.ndarray) -> SmallNetworks:
         return SmallNetworks(self, genomes)
 
     def widened(self, genome: np.ndarray, known: np.ndarray) -> np.ndarray:

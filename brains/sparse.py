@@ -32,7 +32,7 @@ class SparseElman(Elman):
         wanted = np.abs(first + np.rint(moves).reshape(-1, 2) * _STRIDES)
         return np.minimum(wanted, highest).astype(np.intp)
 
-    def build(self, genomes: np.ndarray) -> "SparseNetworks":
+    def build(self, genomes: np.ndarray) -> SparseNetworks:
         """Fresh networks from genomes (creatures, size)."""
         return SparseNetworks(self, self._checked(genomes, np.float32))
 

@@ -23,20 +23,20 @@ class Transform(NamedTuple):
     right: np.ndarray
 
     @classmethod
-    def analysis(cls, shape: tuple[int, ...], frequencies: np.ndarray) -> "Transform":
+    def analysis(cls, shape: tuple[int, ...], frequencies: np.ndarray) -> Transform:
         """From a grid of `shape` to a spectrum that holds all of `frequencies` (n, 2)."""
         down, across = frequencies.max(axis=0) + 1
         padded = -(-across // LANES) * LANES  # a full vector costs less than a few lone numbers
         return cls._of(cosines(down, shape[0]), cosines(padded, shape[1]).T)
 
     @classmethod
-    def synthesis(cls, shape: tuple[int, ...], frequencies: np.ndarray) -> "Transform":
+    def synthesis(cls, shape: tuple[int, ...], frequencies: np.ndarray) -> Transform:
         """From a spectrum that holds all of `frequencies` (n, 2) to a grid of `shape`."""
         down, across = frequencies.max(axis=0) + 1
         return cls._of(cosines(down, shape[0]).T, cosines(across, shape[1]))
 
     @classmethod
-    def _of(cls, left: np.ndarray, right: np.ndarray) -> "Transform":
+    def _of(cls, left: np.ndarray, right: np.ndarray) -> Transform:
         return cls(left.astype(np.float32, order="C"), right.astype(np.float32, order="C"))
 
 

@@ -105,7 +105,7 @@ class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
-        except Exception as error:  # Typer's versions keep NoSuchOption in different places
+        except typer.TyperException as error:  # its NoSuchOption is private
             options = {name for each in self.params for name in each.opts}
             option = getattr(error, "option_name", "--set")
             if "--set" not in options or option in options:

@@ -74,7 +74,7 @@ def recording_bar(seconds: float) -> Iterator[Callable[[float], None]]:
         yield lambda reached: bar.update(job, completed=reached)
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation) -> None:
     count = len(evaluation.brains[0].scores)
     racing = evaluation.brains[0].off_road_fraction is not None
     table = Table(box=None)

@@ -1,7 +1,5 @@
 """`python -m creatures.evolve target|forage|drive`, and `run`, which does the same from Python."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """`python -m creatures.explain WORD`: the settings reference, in the terminal."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated

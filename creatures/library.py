@@ -21,7 +21,7 @@ from worlds.paths import user_path
 _SHIPPED = assets.ROOT / "brains"
 _PARTS = "b1", "b2", "network", "sight"  # the arrays that are genomes
 
-Generation = int | tuple[str, int]
+type Generation = int | tuple[str, int]
 """Of a run's latest stage, or after the name of its stage."""
 
 

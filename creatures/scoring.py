@@ -25,7 +25,7 @@ class Scores:
     scores: np.ndarray  # (episodes,)
     failed: int = 0  # episodes with diverged physics or a NaN fitness
     off_road_fraction: float | None = None  # the mean over all races
-    rivals: "Scores | None" = None  # the mean of those in each episode
+    rivals: Scores | None = None  # the mean of those in each episode
 
     @property
     def mean(self) -> float:

@@ -1,7 +1,5 @@
 """What a task, an eye or a policy can ask the viewer to show. Lengths are metres."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

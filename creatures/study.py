@@ -1,7 +1,5 @@
 """`python -m creatures.study NAME`: the papers' experiments, and the user's own sweeps."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated

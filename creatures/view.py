@@ -169,7 +169,7 @@ def main(
         print(_summary(film, f", saved as {record}" if record else ""))
 
 
-def _summary(film: "Film", ending: str) -> str:
+def _summary(film: Film, ending: str) -> str:
     entries, time = film.entries, f"{film.seconds:.1f} s{ending}"
     results = [
         f"{entry.standing.score} {entry.standing.unit}"
@@ -182,7 +182,7 @@ def _summary(film: "Film", ending: str) -> str:
     return f"Episode {film.playback.episode}, after {time}" + "".join(lines)
 
 
-def _viewpoint(camera: Camera, whole: bool, zoom: float, orbit: str) -> "Viewpoint":
+def _viewpoint(camera: Camera, whole: bool, zoom: float, orbit: str) -> Viewpoint:
     from creatures.viewer.viewpoint import ZOOMS, Viewpoint
 
     if not ZOOMS[0] <= zoom <= ZOOMS[1]:
@@ -214,7 +214,7 @@ def _parse_generations(text: str | None) -> list[int]:
     return [*dict.fromkeys(map(int, re.findall(r"\d+", text or "")))]
 
 
-def _open_window(size: tuple[int, int], title: str) -> "Window":
+def _open_window(size: tuple[int, int], title: str) -> Window:
     from creatures.viewer.window import Window
     from worlds.render.engine import NoDisplayError
 

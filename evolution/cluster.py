@@ -11,7 +11,7 @@ from typing import Any
 
 import loky
 
-from evolution.workers import Jobs, LocalPool, Result, Workers
+from evolution.workers import Jobs, LocalPool, Workers
 
 DEADLINE = 15  # seconds to wait for the scheduler, and again whenever it has no worker
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # of glibc's mallopt
@@ -52,22 +52,24 @@ class Cluster(Workers):
         self.count = len(self._client.nthreads())
         self.executor: Executor = self._client.get_executor(pure=False)
 
-    def submit(self, function: Callable[..., Result], jobs: Jobs) -> Callable[[], list[Result]]:
+    def submit[Result](
+        self, function: Callable[..., Result], jobs: Jobs
+    ) -> Callable[[], list[Result]]:
         futures = [self.executor.submit(_work, function, *job) for job in jobs]
         return lambda: [self.result(future) for future in futures]
 
-    def ask_remote(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+    def ask_remote[Result](self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         return list(self._client.run(function, *arguments).values())
 
-    def start(self, function: Callable[[], Result]) -> Future[Result]:
+    def start[Result](self, function: Callable[[], Result]) -> Future[Result]:
         return self.executor.submit(_work, function)
 
-    def first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
+    def first_done[Result](self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
         while not (done := wait(futures, DEADLINE, FIRST_COMPLETED).done):
             self._wait_for_a_worker()
         return done
 
-    def result(self, future: Future[Result]) -> Result:
+    def result[Result](self, future: Future[Result]) -> Result:
         from distributed import KilledWorker
 
         try:
@@ -100,7 +102,7 @@ def open_workers(count: int | None = None, cluster: str | None = None) -> Worker
     return Workers() if count == 1 else LocalPool(count)
 
 
-def _work(function: Callable[..., Result], *arguments: Any) -> Result:
+def _work[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     _reuse_freed_memory()
     return function(*arguments)
 

@@ -7,14 +7,13 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import loky
 import psutil
 from loky.backend import resource_tracker
 
-Result = TypeVar("Result")
-Jobs = Sequence[tuple[Any, ...]]
+type Jobs = Sequence[tuple[Any, ...]]
 
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 # loky would take a worker's libraries and worlds for a leak, and restart it.
@@ -27,18 +26,20 @@ class Workers:
 
     count = 1
 
-    def submit(self, function: Callable[..., Result], jobs: Jobs) -> Callable[[], list[Result]]:
+    def submit[Result](
+        self, function: Callable[..., Result], jobs: Jobs
+    ) -> Callable[[], list[Result]]:
         """Queue `function(*job)` for each job. Call what this returns for the results, in order."""
         return lambda: [function(*job) for job in jobs]
 
-    def map(self, function: Callable[..., Result], jobs: Jobs) -> list[Result]:
+    def map[Result](self, function: Callable[..., Result], jobs: Jobs) -> list[Result]:
         return self.submit(function, jobs)()
 
-    def ask_remote(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+    def ask_remote[Result](self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         """The answer of each worker that this process did not start."""
         return []
 
-    def start(self, function: Callable[[], Result]) -> Future[Result]:
+    def start[Result](self, function: Callable[[], Result]) -> Future[Result]:
         """Begin a long job, whose failure touches no other. Keep to `count` at a time."""
         future: Future[Result] = Future()
         try:
@@ -49,11 +50,11 @@ class Workers:
             future.set_exception(error)
         return future
 
-    def first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
+    def first_done[Result](self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
         """Wait until at least one of them has ended."""
         return wait(futures, return_when=FIRST_COMPLETED).done
 
-    def result(self, future: Future[Result]) -> Result:
+    def result[Result](self, future: Future[Result]) -> Result:
         """Of a job from `start`. A worker's death is a ChildProcessError."""
         return future.result()
 
@@ -88,7 +89,7 @@ class LocalPool(Workers):
                 self._executor.submit(int)
         return self._executor
 
-    def submit(
+    def submit[Result](
         self, function: Callable[..., Result], jobs: Jobs, attempt: int = 1
     ) -> Callable[[], list[Result]]:
         futures = [self._queue(function, *job) for job in jobs]
@@ -105,13 +106,13 @@ class LocalPool(Workers):
 
         return results
 
-    def start(self, function: Callable[[], Result]) -> Future[Result]:
+    def start[Result](self, function: Callable[[], Result]) -> Future[Result]:
         pool = self._idle.pop() if self._idle else LocalPool(1)
         future = pool._queue(function)
         self._busy[future] = pool
         return future
 
-    def result(self, future: Future[Result]) -> Result:
+    def result[Result](self, future: Future[Result]) -> Result:
         pool = self._busy.pop(future)
         self._idle.append(pool)
         try:
@@ -127,7 +128,7 @@ class LocalPool(Workers):
             self._executor.shutdown(kill_workers=True)
             self._executor = None
 
-    def _queue(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    def _queue[Result](self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
         try:
             return self.executor.submit(function, *arguments)
         except BrokenExecutor:  # a worker has died since the last job was queued

@@ -62,6 +62,6 @@ def race(port: int = 3001, driver: Callable[..., str] = drive) -> dict[str, list
 if __name__ == "__main__":
     try:
         last = race(*map(int, sys.argv[1:2]))
-    except (ConnectionError, TimeoutError):
+    except ConnectionError, TimeoutError:
         sys.exit(f"No server answered. To use this:\n\n{__doc__}")
     print(f"{last['distRaced'][0]:.0f} m, with {last['damage'][0]:.0f} damage")

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
-import pytest
 from packaging.requirements import Requirement
 
 import brains
@@ -98,12 +97,3 @@ def test_a_read_only_install_evolves_records_and_races(tmp_path, torcs, request)
         assert json.loads(raced)["distance_m"] > 400
     assert listing(packages) == before
     assert {path.name for path in work.iterdir()} == {"run", "film.mp4"}
-
-
-@pytest.mark.parametrize(
-    ("name", "working", "broken"),
-    [("pybullet", ["3.2.5", "3.2.7"], ["3.2.6"]), ("typer", ["0.16.0"], ["0.15.0", "0.15.3"])],
-)
-def test_versions_that_do_not_work_are_excluded(name, working, broken):
-    (wanted,) = (each for each in map(Requirement, PROJECT["dependencies"]) if each.name == name)
-    assert list(wanted.specifier.filter(working + broken)) == working

@@ -1,7 +1,5 @@
 """`python -m torcs_bridge export|race|evolve|bots|serve|explain|doctor`"""
 
-from __future__ import annotations
-
 import json
 import shlex
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """Races of TORCS's own drivers: the paper's Table 1, and the lap times to beat."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Sequence

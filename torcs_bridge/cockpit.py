@@ -1,7 +1,5 @@
 """A brain at the wheel of a drive world that it need not have evolved in."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from creatures.library import Creature

@@ -1,7 +1,5 @@
 """What a track's name stands for in TORCS, and which files TORCS needs for it."""
 
-from __future__ import annotations
-
 import difflib
 from functools import cache
 from pathlib import Path
@@ -13,7 +11,7 @@ from worlds.paths import user_path
 from worlds.tracks.files import load_track, track_names
 from worlds.tracks.track import Track
 
-Course = Track | TrackFolder | str  # one of ours, a user's in TORCS's format, or a stock track
+type Course = Track | TrackFolder | str  # one of ours, a user's in TORCS's format, or a stock track
 
 
 def races(installation: Installation, name: str) -> list[Course]:

@@ -1,7 +1,5 @@
 """Checks of an installation, each of which uses TORCS as a race does."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing
 

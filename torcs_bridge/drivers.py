@@ -1,7 +1,5 @@
 """Which brains can drive in TORCS, and what each kind is given."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Who is in a race: TORCS's bots and our own drivers, each with a car."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable, Sequence
 from functools import cache

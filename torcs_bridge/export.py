@@ -1,7 +1,5 @@
 """A brain as one file that holds all it needs to drive in TORCS."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -68,5 +66,5 @@ def _is_unedited_export(path: Path, changes: Mapping[str, Any] | None) -> bool:
         brain = brains.load(path)
         exported = any(command.startswith(_COMMAND) for command in brain.commands[-1:])
         return exported and open_brain(path, named=changes).arrays.keys() == brain.arrays.keys()
-    except (ValueError, OSError):
+    except ValueError, OSError:
         return False

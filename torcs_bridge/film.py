@@ -1,7 +1,5 @@
 """TORCS's picture of a race, under the viewer's cards: the score, and what the brain senses."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

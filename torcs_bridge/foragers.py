@@ -5,8 +5,6 @@ speed and acceleration are ones that the racing car can match in a bend. The bra
 car's position in those units, and the accelerations that it asks for become steering and pedals.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A track that TORCS has loaded, in our coordinates: the start line is at the origin."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

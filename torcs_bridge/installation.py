@@ -1,7 +1,5 @@
 """Where the user's TORCS is, and which tracks and cars it has."""
 
-from __future__ import annotations
-
 import os
 import sys
 from dataclasses import dataclass

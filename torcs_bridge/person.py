@@ -1,7 +1,5 @@
 """A person at the arrow keys. Keys are all or nothing, so the car meets them half way."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

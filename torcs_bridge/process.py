@@ -1,7 +1,5 @@
 """TORCS in a child process, which may crash or hang without harming ours."""
 
-from __future__ import annotations
-
 import os
 import signal
 import socket

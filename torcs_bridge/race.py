@@ -1,7 +1,5 @@
 """A brain's races in TORCS: on tracks and their mirrors, or on an SCR server's track."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field, replace
@@ -156,7 +154,7 @@ def race(
     courses = referee.courses
     best = best_bots(courses, laps, car) if laps and with_best_bot else [None] * len(courses)
     races = [
-        _report(ours, list(map(Opponent, [*opponents, "you"], cars, theirs)), bot)
+        _report(ours, list(map(Opponent, [*opponents, "you"], cars, theirs, strict=False)), bot)
         for (*theirs, ours), bot in zip(referee.results, best, strict=True)
     ]
     return RaceReport(senses(creature.config), races)

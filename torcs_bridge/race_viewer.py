@@ -1,7 +1,5 @@
 """Those who follow a brain's races: a recording, a live window, and a person who joins in."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack, closing
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """TORCS's cars as NumPy records in shared memory, and the kernels that read and drive them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """TORCS's pictures of a simulator's races. Its renderer holds one track, so each has a process."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

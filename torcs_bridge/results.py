@@ -1,7 +1,5 @@
 """What is reported of a race."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from worlds.drive import CarState

@@ -1,7 +1,5 @@
 """Brains as opponents: each drives a guest's seat, at its own rate and with its own senses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

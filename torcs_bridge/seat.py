@@ -1,7 +1,5 @@
 """One car of ours in a batch of TORCS races."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

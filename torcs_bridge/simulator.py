@@ -1,7 +1,5 @@
 """A batch of independent TORCS races between the same entries, in one child process."""
 
-from __future__ import annotations
-
 import math
 import mmap
 import os

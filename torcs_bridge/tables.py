@@ -1,7 +1,5 @@
 """Results of races, for the terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Lap times, and how each car's race ended."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Our tracks and settings in TORCS's file formats."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree

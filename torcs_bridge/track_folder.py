@@ -3,8 +3,6 @@
 TORCS trusts its files: a missing number can make it crash, hang, or race on nonsense.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass

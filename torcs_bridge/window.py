@@ -1,7 +1,5 @@
 """A live window on a race in TORCS, which holds the race to real time."""
 
-from __future__ import annotations
-
 import time
 
 from creatures.viewer.window import Window

@@ -1,7 +1,5 @@
 """Stock TORCS as a drive world: its own physics and pixels, headless and in lock-step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

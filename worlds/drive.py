@@ -1,7 +1,5 @@
 """The drive world interface, which PyBullet with Panda3D and real TORCS both implement."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """Each meadow's food: what is left, who eats it and what each creature can see."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

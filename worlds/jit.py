@@ -2,12 +2,10 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _MendingCache(FunctionCache):
@@ -20,7 +18,7 @@ class _MendingCache(FunctionCache):
             return self.flush()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with numba, cached on disk where some folder can be written.
 
     The cache only notices edits to the kernel's own file and freezes globals, so a kernel calls

@@ -4,8 +4,6 @@ It turns controls and motion into a force and a torque for PyBullet to integrate
 kilogram of car, so in m/s², and lengths are in metres.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import astuple, dataclass, fields
 from typing import Any

@@ -4,8 +4,6 @@ The definitions are those of the Simulated Car Racing server (Loiacono, Cardamon
 flat, and from the car's centre. Angles here are radians to the left.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -16,7 +16,7 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _COMMENT_MARK = re.compile(r"^# *(?=\w)")  # before a header, unless it is a column of its own
 _METRES = re.compile(r"\s*[(\[]m[)\]]$")
 
-_Cell = tuple[int, str]  # line number, text
+type _Cell = tuple[int, str]  # line number, text
 
 
 class NoHeaderError(ValueError):

@@ -1,7 +1,5 @@
 """The ground under foragers: an endless plane, or hills that repeat without end."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Recordings: RGB frames streamed to an .mp4 or .gif, or the last of them to a .png."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile

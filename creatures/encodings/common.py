@@ -13,7 +13,7 @@ from creatures.spaces import Actions, Spaces
 
 MAX_WEIGHTS = 20_000_000  # in a network that is stored weight by weight
 
-Samples = Iterable[tuple[np.ndarray, np.ndarray]]
+type Samples = Iterable[tuple[np.ndarray, np.ndarray]]
 """Batches of typical inputs, and the same a moment later: each is (plain or mirrored, k, ...)."""
 
 
@@ -60,7 +60,7 @@ def image_aids(spaces: Spaces, conditioned: bool) -> set[str]:
 
 
 def mirrored_outputs(actions: Actions) -> list[Output]:
-    return list(map(Output, actions.controls.tolist(), actions.signs))
+    return list(map(Output, actions.controls.tolist(), actions.signs, strict=False))
 
 
 def plain_gains(encoding: Any, spaces: Spaces) -> np.ndarray:

@@ -15,7 +15,7 @@ from creatures.spaces import Spaces
 from creatures.tasks import Task
 from creatures.tasks.play import Policy
 
-Genomes = Mapping[str, np.ndarray]
+type Genomes = Mapping[str, np.ndarray]
 """For each network: (size,) for all creatures, or (creatures, size)."""
 
 

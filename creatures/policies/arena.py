@@ -15,7 +15,7 @@ from creatures.tasks import Task
 from creatures.tasks.base import Cut, spaces_of
 from creatures.tasks.play import Outcome, Policy, Watcher, play
 
-Player = Genomes | str
+type Player = Genomes | str
 """Genomes for the episodes, or a baseline's name."""
 
 

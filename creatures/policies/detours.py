@@ -38,7 +38,7 @@ class Detours:
         return sensed
 
 
-Foods = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+type Foods = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def _arrays(food: Sightings) -> Foods:

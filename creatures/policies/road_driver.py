@@ -154,7 +154,7 @@ class Looking:
         if self._genomes.ndim == 1:
             return see(self._arrays, strips)
         own = map(self._sight.decode, self._genomes[self._task.running])
-        return np.vstack([*map(see, own, strips[:, None])])
+        return np.vstack([*map(see, own, strips[:, None], strict=True)])
 
 
 class RoadDriver:

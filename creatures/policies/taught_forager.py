@@ -129,7 +129,9 @@ class Spotting:
         pictures = [glimpses.pictures]
         if not self._shared:
             pictures = [glimpses.pictures[glimpses.frame == k] for k in range(len(self.frames))]
-        return glimpses.places(np.vstack([*map(self._sight.see, self._arrays, pictures)]))
+        return glimpses.places(
+            np.vstack([*map(self._sight.see, self._arrays, pictures, strict=True)])
+        )
 
 
 class Rehearsal:

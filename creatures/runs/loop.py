@@ -23,7 +23,7 @@ from creatures.storage.population import Population
 from creatures.tasks.episodes import Stream, episode_numbers
 from evolution import Search, Workers
 
-Progress = Callable[[Path, LogRow, int], None]
+type Progress = Callable[[Path, LogRow, int], None]
 """Told the run's folder, each generation's row, and how many generations its stage has."""
 
 _LARGE_STATE = 5_000_000  # numbers; such a run is saved by the clock, and keeps one generation

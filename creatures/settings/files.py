@@ -89,7 +89,7 @@ def parse_value(text: str) -> Any:
     """A value typed in an option: TOML where it reads as such, or else plain text."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text.strip()
 
 
@@ -141,7 +141,8 @@ def inline(value: Any) -> str:
     """As TOML, on one line."""
     if isinstance(value, dict):
         keys = (key if re.fullmatch(r"\w+", key, re.ASCII) else json.dumps(key) for key in value)
-        return "{" + ", ".join(map("{} = {}".format, keys, map(inline, value.values()))) + "}"
+        pairs = zip(keys, value.values(), strict=True)
+        return "{" + ", ".join(f"{key} = {inline(each)}" for key, each in pairs) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(inline, value)) + "]"
     return json.dumps(value)

@@ -15,10 +15,10 @@ WORLD, BRAIN, SEARCH, _ALWAYS = "world", "brain", "search", "always"
 _USUAL_ROLE = {"task": WORLD, "world": WORLD, "eye": BRAIN, "encoding": BRAIN}  # or else SEARCH
 NOT_SAVED = {"out", "workers", "cluster"}  # where a run happens, which changes no result
 
-Needs = Iterator[tuple[Iterable[str], bool, str]]
+type Needs = Iterator[tuple[Iterable[str], bool, str]]
 """Some settings, whether they have what they need in order to act, and what that is."""
 
-Chosen = tuple[tuple[str, str], ...]
+type Chosen = tuple[tuple[str, str], ...]
 """The kind and name of each part of a configuration, the task first."""
 
 

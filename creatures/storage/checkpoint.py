@@ -73,5 +73,5 @@ class Checkpoint:
                 log=[LogRow(*row) for row in metadata["log"]],
                 **{group: with_prefix(arrays, f"{group}.") for group in _GROUPS},
             )
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise ValueError(f"{path} is damaged: its record of the run is incomplete") from None

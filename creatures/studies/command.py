@@ -1,7 +1,5 @@
 """What the studies' commands share. Nothing heavy is imported here."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Sequence

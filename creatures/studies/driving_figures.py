@@ -9,7 +9,7 @@ from creatures.studies.figures import draw_bars, name_rows
 from creatures.studies.folder import Record
 from creatures.studies.tables import grouped, measured
 
-Methods = Mapping[str, Sequence[Record]]
+type Methods = Mapping[str, Sequence[Record]]
 _METRES = "metres, the worse of track and mirror"
 
 

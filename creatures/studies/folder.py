@@ -114,7 +114,7 @@ def _read(path: Path, **kinds: type) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
         if all(isinstance(content[key], kind) for key, kind in kinds.items()):
             return content
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise ValueError(f"{path} is damaged, or no study wrote it")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 MAX_JOBS = 10_000
 
-Labels = Mapping[str, Any]
+type Labels = Mapping[str, Any]
 """What sets a job apart from the others, besides its seed. Each is a column of the CSV."""
 
 

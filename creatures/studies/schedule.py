@@ -13,7 +13,7 @@ from creatures.studies.folder import StudyFolder
 from creatures.studies.plan import Job, Reply, Study
 from evolution import Workers
 
-Progress = Callable[[float, int, int], None]
+type Progress = Callable[[float, int, int], None]
 """Told, from another thread, the share of the work done and the jobs finished and failed."""
 
 REMOTE_TURN = 60.0  # seconds, after which a cluster's worker sends its checkpoint home

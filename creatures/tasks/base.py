@@ -13,7 +13,7 @@ from creatures.spaces import Actions, Observation, Spaces, checked
 TYPICAL_STEPS = 125  # of each episode, in `typical_observations`
 _MOST_BARS = 8
 
-Batch = tuple[np.ndarray, dict[str, Any]]
+type Batch = tuple[np.ndarray, dict[str, Any]]
 """The indices of some episodes, and the keywords of `reset` that start them."""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from creatures.tasks.base import Cut, Task
 
-Watcher = Callable[[Task, np.ndarray], None]
+type Watcher = Callable[[Task, np.ndarray], None]
 """Called at each start and after each step, with the indices of the episodes being played."""
 
 

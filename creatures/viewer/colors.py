@@ -2,7 +2,7 @@
 
 import colorsys
 
-Color = tuple[float, float, float]
+type Color = tuple[float, float, float]
 
 PAINT: Color = (0.95, 0.2, 0.12)  # the first car's
 _DISTINCT: tuple[Color, ...] = (

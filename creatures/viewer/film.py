@@ -1,7 +1,5 @@
 """Playbacks as pictures at any time, between their steps too, and as a recording."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 

@@ -10,7 +10,7 @@ from creatures.viewer.own_scene import OwnScene
 from creatures.viewer.scene import Scene
 from creatures.viewer.tracker import Tracker
 
-Seat = tuple[int, int]  # the number of a scene, and of a car in it
+type Seat = tuple[int, int]  # the number of a scene, and of a car in it
 
 _GREY = (0.6, 0.6, 0.62)  # the rivals of a population
 

@@ -18,7 +18,7 @@ from creatures.viewer.viewpoint import Viewpoint
 from worlds.jit import kernel
 from worlds.render.engine import LARGEST_SIDE
 
-Scenes = Sequence[Scene | OwnScene]
+type Scenes = Sequence[Scene | OwnScene]
 
 _GAP = 0.004  # of the picture's width, between views
 _BACKGROUND = (14, 22, 34)

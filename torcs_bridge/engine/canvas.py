@@ -1,7 +1,5 @@
 """An OpenGL context with no display: EGL's surfaceless platform, drawn by Mesa."""
 
-from __future__ import annotations
-
 import ctypes
 from ctypes import byref, c_int, c_void_p
 

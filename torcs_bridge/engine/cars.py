@@ -1,7 +1,5 @@
 """The cars of a race and who drives them: one of TORCS's bots, or we."""
 
-from __future__ import annotations
-
 import ctypes
 from ctypes import CFUNCTYPE, addressof, byref, c_int, c_void_p
 from typing import NamedTuple

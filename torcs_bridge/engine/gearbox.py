@@ -1,7 +1,5 @@
 """An automatic gearbox and clutch. TORCS itself has neither."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

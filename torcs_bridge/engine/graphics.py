@@ -1,7 +1,5 @@
 """TORCS's renderer, `ssggraph`, drawing the races of another process offscreen."""
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import os

@@ -6,8 +6,6 @@ it. A race is then a block of bytes: it starts from zeros and in a fixed order, 
 on other races, and it leaks nothing. Copying it replaces the bots' planning.
 """
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import struct

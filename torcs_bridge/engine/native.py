@@ -1,7 +1,5 @@
 """Loading TORCS's libraries, and calling their C++ functions by mangled name."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 from ctypes import c_char_p, c_float, c_int, c_void_p

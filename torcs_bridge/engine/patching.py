@@ -1,7 +1,5 @@
 """Reaching into a loaded library: the functions that it imports, and its global variables."""
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import struct

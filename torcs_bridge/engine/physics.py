@@ -1,7 +1,5 @@
 """Independent races, run by TORCS's own race engine, physics (`simuv2`) and bots."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 from collections.abc import Callable
@@ -25,7 +23,7 @@ _RACE, _STARTING, _CONSOLE, _ALL_RULES, _PITS_BESIDE_TRACK, _FREE = 2, 8, 4, 7, 
 _KEPT_STARTS = 16  # as many as a batch with bots can hold
 
 # A race's slot, its `RaceInfo`'s address, its cars with their places, and ours with gearboxes.
-_Running = tuple[int, int, list[tuple[structs.Car, Any]], list[tuple[structs.Car, Callable]]]
+type _Running = tuple[int, int, list[tuple[structs.Car, Any]], list[tuple[structs.Car, Callable]]]
 
 
 class Physics:

@@ -1,7 +1,5 @@
 """The main loop of a TORCS process: one reply to each request."""
 
-from __future__ import annotations
-
 import os
 import resource
 import shutil
@@ -51,7 +49,7 @@ def serve(descriptor: str, parent: str, libraries: str, shared: str) -> None:
             except OSError as error:
                 reply = str(error), None
             messages.send(link, reply)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         _leave(engine)
 
 

@@ -3,8 +3,6 @@
 Joined into one by triangles with no area, they give the same pixels in much less time.
 """
 
-from __future__ import annotations
-
 import ctypes
 from array import array
 from ctypes import CFUNCTYPE, c_int, c_size_t, c_void_p

@@ -1,7 +1,5 @@
 """The fields that we use of TORCS 1.3.7's structs, at their offsets on 64-bit Linux."""
 
-from __future__ import annotations
-
 from ctypes import Structure, c_bool, c_char, c_double, c_float, c_int, c_void_p, sizeof
 from typing import Any
 

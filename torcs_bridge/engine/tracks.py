@@ -1,7 +1,5 @@
 """A track as TORCS builds it, and places on it."""
 
-from __future__ import annotations
-
 import bisect
 import math
 from ctypes import addressof, byref, c_char_p, c_float, c_void_p
@@ -9,7 +7,7 @@ from ctypes import addressof, byref, c_char_p, c_float, c_void_p
 from . import native, structs
 
 # Metres past the line, metres to the left of the axis, and radians to the left of its direction.
-Start = tuple[float, float, float]
+type Start = tuple[float, float, float]
 
 
 class BuiltTrack:

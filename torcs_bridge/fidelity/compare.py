@@ -1,7 +1,5 @@
 """How closely the PyBullet and Panda3D drive world follows real TORCS: its car and its view."""
 
-from __future__ import annotations
-
 import argparse
 from contextlib import closing
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Fit `worlds.racing_car.Handling` to traces of TORCS's car, and print the new defaults."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from dataclasses import asdict, replace
 

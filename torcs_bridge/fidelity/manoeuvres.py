@@ -1,7 +1,5 @@
 """Scripted drives on an open pad, for comparing the cars of two drive worlds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +16,7 @@ PAD = Track("pad", 600.0, _HALF_LAP * 2, verge=800.0)
 _GRASS_OFFSET = 700.0  # metres from the pad's axis
 _ONE = np.ones(1, bool)
 
-Script = Callable[[float, float], tuple[float, float]]
+type Script = Callable[[float, float], tuple[float, float]]
 """Steering and pedal, from the time in seconds and the speed in m/s."""
 
 

@@ -1,7 +1,5 @@
 """A patched TORCS at the other end of the paper's UDP link, as a drive world."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import select

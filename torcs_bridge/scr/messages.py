@@ -4,8 +4,6 @@ They follow `scr_server` of fmirus/torcs-1.3.7 and, for images, of giuse/vtorcs 
 and ugo-nama-kun/gym_torcs. A server ends each of its messages with a NUL.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import reprlib

@@ -1,7 +1,5 @@
 """`torcs_bridge serve`: an SCR server over stock TORCS."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import closing
 

@@ -4,8 +4,6 @@ The sensors are those of Loiacono, Cardamone and Lanzi's competition manual (201
 units of the `scr_server` driver.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

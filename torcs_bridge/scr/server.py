@@ -1,7 +1,5 @@
 """The server's side of an SCR conversation: one client at a time, in lock-step."""
 
-from __future__ import annotations
-
 import errno
 import socket
 import time
@@ -16,7 +14,7 @@ HOST, PORT = "127.0.0.1", 3001
 GIVE_WAY = 1.0  # seconds of silence after which a new client may take over
 MISSED = 10.0  # seconds of silence after which the user is told
 
-Address = tuple[str, int]
+type Address = tuple[str, int]
 
 
 class Race(Protocol):
@@ -121,7 +119,7 @@ class Server:
             self._link.settimeout(patience)
         try:
             message, sender = self._link.recvfrom(LARGEST_DATAGRAM)
-        except (TimeoutError, BlockingIOError):
+        except TimeoutError, BlockingIOError:
             return None
         try:
             if messages.is_hello(message):

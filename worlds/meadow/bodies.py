@@ -24,7 +24,7 @@ _UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 _ZERO = (0.0, 0.0, 0.0)
 _ALOFT = np.array([0.0, 0.0, 1000.0])
 
-Scenery = Callable[[int], Iterable[int]]
+type Scenery = Callable[[int], Iterable[int]]
 """Builds the static bodies in the given physics client and returns their ids."""
 
 
@@ -88,9 +88,10 @@ class Bodies:
         ids, pushes, clients = self._ids[rows], forces[rows].tolist(), repeat(client)
         # `map` with positional arguments: the calls themselves cost as much as the physics.
         link, centre, frame = repeat(-1), repeat(_ZERO), repeat(pybullet.WORLD_FRAME)
-        list(map(pybullet.applyExternalForce, ids, link, pushes, centre, frame, clients))
+        push = pybullet.applyExternalForce
+        list(map(push, ids, link, pushes, centre, frame, clients, strict=False))
         pybullet.stepSimulation(client)
-        return map(pybullet.getBasePositionAndOrientation, ids, clients)
+        return map(pybullet.getBasePositionAndOrientation, ids, clients, strict=True)
 
     def simulate(self) -> None:
         """Step every world, under the forces that have been applied."""

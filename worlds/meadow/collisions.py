@@ -24,7 +24,7 @@ _EVERY_GROUP = -1
 _SOLVER_ROUNDS = 10  # enough for balls without friction; PyBullet's 50 make a step a fifth slower
 _UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 
-Shape = Callable[[int], tuple[int, float]]
+type Shape = Callable[[int], tuple[int, float]]
 """Makes a collision shape in a physics client: its id, and its centre's height above its place."""
 
 
@@ -158,7 +158,9 @@ class CollidingCars(ToyCars):
             return set()
         meadows, rocks = near[:, 0] % self._meadows, near[:, 1]
         kinds, places = self.rocks.kind[meadows, rocks], self.rocks.places[meadows, rocks]
-        return set(map(Piece, meadows.tolist(), kinds.tolist(), map(tuple, places.tolist())))
+        return set(
+            map(Piece, meadows.tolist(), kinds.tolist(), map(tuple, places.tolist()), strict=True)
+        )
 
     def _find_tiles(self, position: np.ndarray) -> bool:
         """Whether a car has crossed on to another."""

@@ -29,7 +29,7 @@ class Motion:
     normal: np.ndarray  # (creatures, 3), of the ground below
     grounded: np.ndarray  # (creatures,), bool
 
-    def select(self, rows: slice) -> "Motion":
+    def select(self, rows: slice) -> Motion:
         """That of some creatures, which follows them as they move."""
         return Motion(**{name: values[rows] for name, values in vars(self).items()})
 

@@ -5,8 +5,6 @@ which stands in for whatever stretch of barrier it is about to reach. A whole la
 cost more to step than the cars do, and would have to be rebuilt for every track.
 """
 
-from __future__ import annotations
-
 import math
 from itertools import chain, repeat
 from operator import itemgetter
@@ -74,9 +72,12 @@ class RacingBodies(Bodies):
                 pybullet.setTimeStep(seconds, client)
         forces, levers = _levered(pushes, _INERTIA).tolist()
         ids, clients, frame = self._racing, self._racing_clients, repeat(pybullet.LINK_FRAME)
-        list(map(pybullet.applyExternalForce, ids, repeat(-1), forces, levers, frame, clients))
+        push = pybullet.applyExternalForce
+        list(map(push, ids, repeat(-1), forces, levers, frame, clients, strict=False))
         self.simulate()
-        poses = chain.from_iterable(map(pybullet.getBasePositionAndOrientation, ids, clients))
+        poses = chain.from_iterable(
+            map(pybullet.getBasePositionAndOrientation, ids, clients, strict=True)
+        )
         return np.fromiter(chain.from_iterable(poses), np.float64, 7 * len(ids)).reshape(-1, 7)
 
     def fence(self, rows: np.ndarray, faces: np.ndarray) -> None:
@@ -87,7 +88,7 @@ class RacingBodies(Bodies):
         middles, turns = _box_poses(faces, _BOX)
         boxes, clients = _of(self._boxes, fenced), _of(self._clients, fenced)
         move = pybullet.resetBasePositionAndOrientation
-        list(map(move, boxes, middles.tolist(), turns.tolist(), clients))
+        list(map(move, boxes, middles.tolist(), turns.tolist(), clients, strict=True))
         for row in set(fenced) - self._fenced:  # swept collisions stop a fast car at the face
             self._change(row, ccdSweptSphereRadius=RADIUS)
         self._fenced = set(fenced)
@@ -95,7 +96,7 @@ class RacingBodies(Bodies):
     def velocities(self, rows: np.ndarray) -> np.ndarray:
         """(rows, 3), m/s."""
         ids, clients = _of(self._ids, rows.tolist()), _of(self._clients, rows.tolist())
-        linear = map(itemgetter(0), map(pybullet.getBaseVelocity, ids, clients))
+        linear = map(itemgetter(0), map(pybullet.getBaseVelocity, ids, clients, strict=True))
         return np.fromiter(chain.from_iterable(linear), np.float64, 3 * len(rows)).reshape(-1, 3)
 
     def _add_world(self) -> None:

@@ -1,7 +1,5 @@
 """The drive world of PyBullet and Panda3D."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Any
 

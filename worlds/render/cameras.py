@@ -1,7 +1,5 @@
 """Many views of one scene, drawn as tiles of one offscreen buffer."""
 
-from __future__ import annotations
-
 import math
 import weakref
 from collections.abc import Callable

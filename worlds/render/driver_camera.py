@@ -1,7 +1,5 @@
 """What racing drivers see: the road scene from over the bonnet, fitted to TORCS's view."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The meadow's ground in the viewer's detail: every triangle that PyBullet has, grass and haze."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -4,8 +4,6 @@ A camera brain sees only edges of saturation, (max - min) / max. Sky and grass s
 and differ in hue and brightness alone, so that only food, rocks and rivals make edges.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from typing import TYPE_CHECKING

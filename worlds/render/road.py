@@ -1,7 +1,5 @@
 """A track as a Panda3D scene, and where its drivers look from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cache
 

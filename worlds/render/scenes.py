@@ -1,7 +1,5 @@
 """Each world as the viewer sees it, and the car and the cameras that go with it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol

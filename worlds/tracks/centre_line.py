@@ -1,7 +1,5 @@
 """A track of straights and arcs that follows a circuit's centre line, given as points."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from dataclasses import replace
@@ -162,7 +160,7 @@ def _follow(name: str, samples: np.ndarray, width: float, radius: float) -> Trac
         tolerance *= 1.5
     lengths = np.diff(distances[joints])
     turns = _fit_turns(samples, distances, distances[joints], directions[joints], radius)
-    segments = map(Segment, lengths.tolist(), (turns / lengths).tolist())
+    segments = map(Segment, lengths.tolist(), (turns / lengths).tolist(), strict=True)
     return Track(name, width, tuple(segments))
 
 

@@ -1,7 +1,5 @@
 """What makes a list of segments a track: it closes, and it does not run into itself."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

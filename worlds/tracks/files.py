@@ -1,7 +1,5 @@
 """Tracks by name, from TOML files, from centre lines and by seed."""
 
-from __future__ import annotations
-
 import math
 import re
 import reprlib

@@ -1,7 +1,5 @@
 """Seeded random closed tracks."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

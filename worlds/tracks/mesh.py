@@ -1,7 +1,5 @@
 """A track's triangles, which both Panda3D and TORCS draw."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

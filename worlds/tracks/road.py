@@ -1,7 +1,5 @@
 """A road as polylines, seen from above: what every drive world can say about its track."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

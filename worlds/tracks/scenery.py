@@ -3,8 +3,6 @@
 None of it can be hit: it stands beyond the barriers, or hangs above the road.
 """
 
-from __future__ import annotations
-
 import colorsys
 from collections.abc import Iterator
 from dataclasses import replace

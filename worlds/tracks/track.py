@@ -1,7 +1,5 @@
 """A flat racing track of straights and arcs, and where a car is along it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -25,7 +25,7 @@ def describe_observation(
             return Observation(shape, space.dtype, 0, space.high.max(), mirror, image=True)
     try:
         size = spaces.flatdim(space)
-    except (ValueError, NotImplementedError):
+    except ValueError, NotImplementedError:
         raise ValueError(
             f"a brain needs observations of a fixed size, not {_unsized(space):.60}: register a "
             "wrapped environment without it"
@@ -40,7 +40,7 @@ def _unsized(space: Space) -> str:
     for key, entry in space.items() if isinstance(space, spaces.Dict) else ():
         try:
             spaces.flatdim(entry)
-        except (ValueError, NotImplementedError):
+        except ValueError, NotImplementedError:
             return f"the entry {key!r}, a {type(entry).__name__}"
     return str(space)
 
