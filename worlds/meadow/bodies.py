@@ -91,7 +91,7 @@ class Bodies:
         push = pybullet.applyExternalForce
         list(map(push, ids, link, pushes, centre, frame, clients, strict=False))
         pybullet.stepSimulation(client)
-        return map(pybullet.getBasePositionAndOrientation, ids, clients, strict=True)
+        return map(pybullet.getBasePositionAndOrientation, ids, clients, strict=False)
 
     def simulate(self) -> None:
         """Step every world, under the forces that have been applied."""

@@ -46,7 +46,7 @@ def mixed(rng: np.random.Generator, count: int, side: float) -> np.ndarray:
     """Any of the four families, from 0.6 to 16 times as dense as `side` would make it, with clumps
     and trails of any scale. The start lies anywhere among the food, so it may be at the edge."""
     side *= _any_scale(rng, 0.25, 1.3)
-    family = rng.choice(["uniform", "patches", "rows", "trails"], p=[0.35, 0.35, 0.15, 0.15])
+    family = str(rng.choice(["uniform", "patches", "rows", "trails"], p=[0.35, 0.35, 0.15, 0.15]))
     if family == "patches":
         number = math.ceil(count / _any_scale(rng, 4, 50))
         spread = side / math.sqrt(number) * _any_scale(rng, 0.03, 0.25)
