@@ -1,5 +1,6 @@
 """A batch of independent TORCS races between the same entries, in one child process."""
 
+import ctypes
 import math
 import mmap
 import os
@@ -27,6 +28,7 @@ CAPACITY, CAPACITY_WITH_BOTS = 64, 16  # a bot's plans take megabytes in each ra
 MAX_TRACKS = 64
 MAX_GAP = 2.0  # metres between the ends of a track
 FASTEST = 100.0  # m/s: a timed race is declared as the laps that this speed would cover
+_CLOSE_ON_EXEC = 1  # Linux's MFD_CLOEXEC
 
 
 class Simulator:
@@ -154,7 +156,7 @@ class Simulator:
 
     def _start(self) -> TorcsProcess:
         self.close()
-        self.shared = os.memfd_create("torcs-races")
+        self.shared = _memory_file()
         self._release = weakref.finalize(self, os.close, self.shared)
         os.ftruncate(self.shared, self.capacity * structs.RACE_BYTES)
         self.memory = mmap.mmap(self.shared, 0)
@@ -162,3 +164,11 @@ class Simulator:
         self._process = TorcsProcess(self.installation, self.shared)
         self._process.call("start_physics", list(map(tuple, self.entries)))
         return self._process
+
+
+def _memory_file() -> int:
+    """As `os.memfd_create`, which a Python that was built for old C libraries lacks."""
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"torcs-races", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
