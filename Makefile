@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN = .venv/bin
 
 .PHONY: run test lint bench
@@ -20,9 +20,11 @@ bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
+	@$(PYTHON) -c '' || { echo "Install $(PYTHON), or name it: make PYTHON=PATH. See README.md."; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
+	@echo "Installing. The first time, PyBullet compiles for several minutes."
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 

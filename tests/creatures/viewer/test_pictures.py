@@ -1,4 +1,5 @@
 import math
+import os
 from contextlib import closing
 
 import gymnasium
@@ -224,7 +225,8 @@ def test_gymnasium_renders_frames_that_follow_the_episode(name):
 
 
 def test_gymnasiums_record_video_films_an_episode(tmp_path):
-    pytest.importorskip("moviepy")
+    if not os.environ.get("CI"):
+        pytest.importorskip("moviepy")  # no extra has it, as it would hold Pillow back
     env = gymnasium.make("creatures/Forage-v0", render_mode="rgb_array")
     with gymnasium.wrappers.RecordVideo(env, str(tmp_path / "films"), disable_logger=True) as env:
         env.reset(seed=0)
