@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
+from threadpoolctl import threadpool_limits
 
 from worlds.tables import NoHeaderError, Table, read_columns
 from worlds.tracks.checks import (
@@ -159,7 +160,8 @@ def _follow(name: str, samples: np.ndarray, width: float, radius: float) -> Trac
     while len(joints := _joints(distances, directions, tolerance)) > MAX_SEGMENTS:
         tolerance *= 1.5
     lengths = np.diff(distances[joints])
-    turns = _fit_turns(samples, distances, distances[joints], directions[joints], radius)
+    with threadpool_limits(1, "blas"):  # on a busy machine, its threads wait for each other
+        turns = _fit_turns(samples, distances, distances[joints], directions[joints], radius)
     segments = map(Segment, lengths.tolist(), (turns / lengths).tolist(), strict=True)
     return Track(name, width, tuple(segments))
 
