@@ -1,7 +1,9 @@
 """The run loop: ask, score, tell, and keep the champion."""
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +33,13 @@ class Generation:
     new_champion: bool
 
 
+class _Queued(NamedTuple):
+    genomes: np.ndarray
+    scoring: Scoring
+    tries: int = 0  # episodes that were played to find the hardest
+    steps: int = 0  # in those
+
+
 class Search:
     """Each generation shares new training episodes; fixed validation episodes pick the champion.
 
@@ -40,6 +49,12 @@ class Search:
     luck.
 
     `practice` gives each generation a cheaper objective to train on than validation's.
+
+    With `hardest`, the optimiser's centre (or else its first genome) tries all of a generation's
+    training episodes, and the population plays only so many in which that did worst.
+
+    With `averaged` above 1, the only candidate for champion is the mean of the centre over so many
+    generations, in which the luck of their episodes cancels out.
 
     With `look_ahead`, a step queues the next generation behind its own validation, so that workers
     stay busy while the caller saves its files. That changes no result.
@@ -53,6 +68,8 @@ class Search:
         training: Callable[[int], Sequence[int]],
         validation: Sequence[int],
         practice: Callable[[int], Objective] | None = None,
+        hardest: int | None = None,
+        averaged: int = 1,
         validate_every: int = 1,
         rival: np.ndarray | None = None,
         look_ahead: bool = True,
@@ -61,9 +78,11 @@ class Search:
         self._optimizer, self._objective = optimizer, objective
         self._training, self._validation = training, validation
         self._practice = practice or (lambda _: objective)
+        self._hardest, self._averaged = hardest, averaged
+        self._centres: deque[np.ndarray] = deque(maxlen=averaged)
         self._validate_every, self._rival = validate_every, rival
         self._look_ahead, self._latest_wins_ties = look_ahead, latest_wins_ties
-        self._queued: tuple[np.ndarray, Scoring] | None = None
+        self._queued: _Queued | None = None
         self._unchecked = np.empty(0)  # the latest generation's candidates, until validated
         self.generation = 0
         self.champion = np.empty(0)
@@ -71,7 +90,7 @@ class Search:
 
     def step(self, *, last: bool = False) -> Generation:
         number = self.generation + 1
-        genomes, training = self._queued or self._queue(number)
+        genomes, training, tries, tried_steps = self._queued or self._queue(number)
         scores, steps = training()
         fitness = _mean_or_worst(scores)
         sound = np.isfinite(fitness)
@@ -83,8 +102,8 @@ class Search:
         members = _sample(genomes, fitness)
         self._optimizer.tell(fitness)
 
-        entrants = best, self._optimizer.centre, self._rival if number == 1 else None
-        self._unchecked = np.stack([each for each in entrants if each is not None])
+        rivals = [self._rival] if number == 1 and self._rival is not None else []
+        self._unchecked = np.stack(self._candidates(best) + rivals)
         due = number == 1 or number % self._validate_every == 0
         validation = self._objective(self._unchecked, self._validation) if due else None
         self._queued = self._queue(number + 1) if self._look_ahead and not last else None
@@ -94,8 +113,8 @@ class Search:
         self.generation = number
         return Generation(
             number=number,
-            evaluations=scores.size + checks,
-            steps=steps + check_steps,
+            evaluations=tries + scores.size + checks,
+            steps=tried_steps + steps + check_steps,
             best=float(fitness.max()),
             mean=float(fitness[sound].mean()),
             failed=int(np.count_nonzero(~sound)),
@@ -120,6 +139,7 @@ class Search:
             "champion": self.champion,
             "champion_fitness": np.array(self.champion_fitness),
             **({"unchecked": self._unchecked} if self._unchecked.size else {}),
+            **({"centres": np.stack(self._centres)} if self._centres else {}),
             **{f"optimizer.{name}": array for name, array in self._optimizer.state().items()},
         }
 
@@ -129,7 +149,16 @@ class Search:
         self.champion_fitness = float(state["champion_fitness"])
         self._optimizer.restore(with_prefix(state, "optimizer."))
         self._unchecked = state.get("unchecked", np.empty(0))
+        self._centres = deque(state.get("centres", ()), maxlen=self._averaged)
         self._queued = None
+
+    def _candidates(self, best: np.ndarray) -> list[np.ndarray]:
+        if (centre := self._optimizer.centre) is None:
+            return [best]
+        if self._averaged == 1:
+            return [best, centre]
+        self._centres.append(centre)
+        return [np.mean(self._centres, axis=0)]
 
     def _judge(self, validation: Scoring) -> tuple[int, int]:
         checks, steps = validation()
@@ -141,9 +170,16 @@ class Search:
         self._unchecked = np.empty(0)
         return checks.size, steps
 
-    def _queue(self, generation: int) -> tuple[np.ndarray, Scoring]:
-        genomes = self._optimizer.ask()
-        return genomes, self._practice(generation)(genomes, self._training(generation))
+    def _queue(self, generation: int) -> _Queued:
+        genomes, objective = self._optimizer.ask(), self._practice(generation)
+        episodes = self._training(generation)
+        if self._hardest is None:
+            return _Queued(genomes, objective(genomes, episodes))
+        centre = self._optimizer.centre
+        scores, steps = objective(genomes[:1] if centre is None else centre[None], episodes)()
+        worst = np.argsort(_mean_or_worst(scores.T), kind="stable")[: self._hardest]
+        hardest = [episodes[each] for each in sorted(worst)]
+        return _Queued(genomes, objective(genomes, hardest), scores.size, steps)
 
 
 def with_prefix(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

@@ -172,13 +172,14 @@ class Run:
         improving = self._checkpoint.inherited.keys() >= set(stage.parts)
         objective = partial(score_population, self._workers, decoder, capacity)
         cut = partial(config.part("task").training_cut, config)
+        offered = max(config.episodes, config.screened_episodes)
         return Search(
             make_optimizer(stage, number, decoder.size),
             objective,
             practice=lambda generation: partial(objective, cut=cut(generation)),
-            training=partial(
-                episode_numbers, Stream.TRAINING, config.episodes, config.seed, number
-            ),
+            training=partial(episode_numbers, Stream.TRAINING, offered, config.seed, number),
+            hardest=config.episodes if offered > config.episodes else None,
+            averaged=config.averaged_generations,
             validation=episode_numbers(Stream.VALIDATION, config.validation_episodes, config.seed),
             validate_every=config.validate_every,
             rival=np.zeros(decoder.size, np.float32) if improving else None,

@@ -90,6 +90,20 @@ class Config(Settings):
         description="Training episodes that each genome plays in a generation. A driver gets one "
         "for each track, up to 4",
     )
+    screened_episodes: int = Field(
+        0,
+        ge=0,
+        le=100_000,
+        description="One genome tries so many episodes in each generation, and the population "
+        "trains on the hardest `episodes` of them. It suits a task whose failures are rare",
+    )
+    averaged_generations: int = Field(
+        1,
+        ge=1,
+        le=1000,
+        description="Above 1, the champion is the middle of CMA-ES's search, averaged over so many "
+        "generations. It suits a noisy fitness",
+    )
     validation_episodes: int = Field(
         8,
         ge=1,
@@ -189,6 +203,10 @@ class Config(Settings):
         for kind, _ in self.parts:
             for needs in hooks(self.part(kind), "needs"):
                 idle |= {key: need for keys, met, need in needs(self) if not met for key in keys}
+        if getattr(self.part("optimizer"), "centre", True) is None:
+            idle["averaged_generations"] = "an optimiser with a centre, such as cmaes"
+        if 0 < self.screened_episodes <= self.episodes:
+            idle["screened_episodes"] = "a value above that of episodes"
         if self.preset is None:
             idle["preset"] = "a setting that is left for it to choose"
         if not any(names_class(name) for _, name in self.parts):

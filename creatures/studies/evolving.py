@@ -123,6 +123,7 @@ def _cost(config: Config) -> float:
         step = 10.0 if spaces and spaces.observation.image else 1.0
         step += sum(wiring.encoding.size for wiring in wirings) // 20_000
         episodes = played.population * played.episodes + 2 * played.validation_episodes
+        episodes += played.screened_episodes
         total += generations * episodes * getattr(played, "steps", 1) * step
     return total
 

@@ -52,6 +52,53 @@ def test_looking_ahead_changes_neither_a_search_nor_its_resumption(optimizer):
     assert resumed.champion.tolist() == eager.champion.tolist() == plain.champion.tolist()
 
 
+@pytest.mark.parametrize("optimizer", [CmaEs, Cosyne, GeneticAlgorithm])
+def test_the_population_plays_only_the_hardest_episodes(optimizer):
+    difficulty, played = {10: 3.0, 11: 9.0, 12: 1.0, 13: np.nan, 14: 5.0, -1: 0.0}, []
+
+    def objective(genomes, episodes):
+        played.append((len(genomes), list(episodes)))
+        return lambda: (np.tile([-difficulty[n] for n in episodes], (len(genomes), 1)), 7)
+
+    offered = [10, 11, 12, 14]
+    options = {"training": lambda _: offered, "validation": [-1], "validate_every": 9}
+    run = Search(optimizer(3, population=8), objective, hardest=2, look_ahead=False, **options)
+    run.step()
+    played.clear()
+    generation = run.step()
+    assert played == [(1, offered), (8, [11, 14])]
+    assert (generation.evaluations, generation.steps) == (4 + 8 * 2, 14)
+
+    offered.append(13)  # a failure is the hardest of all
+    with pytest.raises(FloatingPointError):
+        run.step()
+    assert played[-1] == (8, [11, 13])
+
+
+def test_the_averaged_champion_is_the_mean_of_the_last_centres():
+    optimizer, centres = CmaEs(3, population=8), []
+    run = search(bowl, lambda *_, **__: optimizer, averaged=4, validate_every=100)
+    for _ in range(10):
+        run.step()
+        centres.append(optimizer.centre)
+    assert run.conclude() == (1, 7)
+    assert run.champion == pytest.approx(sum(centres[-4:]) / 4)
+
+
+def test_a_screened_and_averaged_search_resumes_exactly():
+    def tilted(genomes, episodes):
+        return bowl(genomes, episodes) + genomes[:, :1] * np.sin(episodes)
+
+    whole, resumed = (search(tilted, hardest=1, averaged=3) for _ in range(2))
+    for _ in range(4):
+        whole.step()
+    resumed.restore(whole.state())
+    for _ in range(2):
+        ours, theirs = resumed.step(), whole.step()
+        assert (ours.mean, ours.evaluations) == (theirs.mean, theirs.evaluations)
+        assert resumed.champion.tolist() == whole.champion.tolist()
+
+
 def test_the_next_generation_is_queued_before_validation_is_awaited():
     events = []
 
