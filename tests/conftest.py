@@ -7,6 +7,9 @@ from hypothesis import settings
 
 from tests.desktop import xdotool
 
+# Tests run side by side, so a library's idle threads must sleep rather than spin on the other core.
+os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -60,8 +60,8 @@ OTHERS = {
     "validate_every": 2, "speed_bonus_from": 1000, "edge_penalty": 1, "off_road_penalty": 500,
     "crash_penalty": 5000, "slide_penalty": 5000, "mirror_actions": [1],
     "first_seconds": 0.5,
-    "crop": [0, 0, 3, 0], "frequencies": [2, 3],
-    "patience": 1, "enough_reward": 1, "keywords": {"sees": "vector"}, "rival_brains": "random",
+    "crop": [0, 0, 3, 0], "frequencies": [2, 3], "screened_episodes": 12,
+    "patience": 1, "keywords": {"sees": "vector"}, "rival_brains": "random",
 }  # fmt: skip
 NOT_TRIED = {*KINDS, "test_episodes", "preset", "start_from", "out", "workers", "cluster"} - {
     "image_filter"
@@ -72,6 +72,12 @@ NOT_TRIED |= {"laps", "damage_limit"}  # which need longer races: see test_racin
 NOT_TRIED |= {"recall"}  # which needs food to run out: see test_scouting.py
 NOT_TRIED |= {"keep_b2"}  # which needs a forager to start from: see test_tuning.py
 NOT_TRIED |= {"teach"}  # which chooses the policy: see test_teaching.py
+
+
+@pytest.fixture(autouse=True)
+def few_sample_frames(monkeypatch):
+    """Conditioning would take most of each tiny run."""
+    monkeypatch.setattr("creatures.tasks.drive.TYPICAL_STEPS", 12)
 
 
 def settings_for(part):
