@@ -19,6 +19,7 @@ from evolution.optimizer import (
 
 MAX_SIZE = 5_000  # the covariance matrix takes size² numbers, and size³ steps to decompose
 MAX_CONDITION = 1e13
+ROUNDING = 1e-3  # step sizes by which a replay may miss the saved mean, and still be the same search
 NARROWEST, WIDEST = 1e-13, 1e13  # the spreads that rounding allows, relative to the search's scale
 
 
@@ -26,8 +27,9 @@ class CmaEs:
     """Samples genomes from a Gaussian whose mean, size and shape follow the best of them.
 
     `cma` can only save itself by pickle, so the state is where the search began and each
-    generation's ranking since, which `restore` replays. Where the replay differs (another processor
-    or library version), the search goes on from the saved mean and step size, and warns.
+    generation's ranking since, which `restore` replays. Where the replay differs by more than
+    rounding (another processor or library version), the search goes on from the saved mean and step
+    size, and warns.
     """
 
     class Settings(OptimizerSettings):
@@ -105,12 +107,13 @@ class CmaEs:
         for ranks in rankings:
             self.ask()
             self.tell(-ranks.astype(float))
-        if not np.array_equal(self._strategy.mean, mean):
+        step_size = state["step_size"].item()
+        if not np.allclose(self._strategy.mean, mean, rtol=0, atol=ROUNDING * step_size):
             warnings.warn(
                 "CMA-ES replays differently here: going on from the saved mean and step size",
                 stacklevel=2,
             )
-            self._begin(mean, state["step_size"].item())
+            self._begin(mean, step_size)
 
     def _begin(self, mean: np.ndarray, step_size: float) -> None:
         """Start from a round Gaussian."""

@@ -264,6 +264,14 @@ def test_cmaes_goes_on_from_the_saved_mean_when_the_replay_differs():
     np.testing.assert_array_equal(again.ask(), resumed.ask())
 
 
+@pytest.mark.filterwarnings("error")
+def test_cmaes_keeps_its_learnt_shape_when_the_replay_differs_only_by_rounding():
+    original, resumed = advance(CmaEs(5), 20), CmaEs(5)
+    state = original.state()
+    resumed.restore(state | {"mean": state["mean"] + 1e-7 * original.step_size})
+    np.testing.assert_array_equal(resumed.ask(), original.ask())
+
+
 def test_cmaes_refuses_large_genomes():
     with pytest.raises(ValueError, match="use the ga or cosyne"):
         CmaEs(MAX_SIZE + 1)
