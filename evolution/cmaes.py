@@ -19,7 +19,7 @@ from evolution.optimizer import (
 
 MAX_SIZE = 5_000  # the covariance matrix takes size² numbers, and size³ steps to decompose
 MAX_CONDITION = 1e13
-ROUNDING = 1e-3  # step sizes by which a replay may miss the saved mean, and still be the same search
+ROUNDING = 1e-3  # step sizes by which a replay may miss the saved mean and still count
 NARROWEST, WIDEST = 1e-13, 1e13  # the spreads that rounding allows, relative to the search's scale
 
 
