@@ -63,15 +63,15 @@ def test_a_linear_brain_learns_and_its_export_plays_the_same(tmp_path, does, mir
     assert exported.brain.arrays["change"].shape[1] == 12 * 16
 
 
-def test_fitness_pays_for_giving_up_and_stops_at_enough_but_the_score_does_neither():
-    careful = {"task": SIDES, "patience": 2, "give_up_penalty": 3, "enough_reward": 8}
+def test_fitness_pays_for_giving_up_but_the_score_does_not():
+    careful = {"task": SIDES, "patience": 2, "give_up_penalty": 3}
     with Arena(make_config(careful)) as arena:
         task = arena.task
         task.reset([1, 1], searching=True)
         while task.running.any():  # the first always names the light's side, and the second never
             sides = 2.0 * task.observe().argmax(axis=1) - 1
             task.step((sides * np.array([1, -1])[task.running])[:, None])
-        assert (task.score.tolist(), task.fitness().tolist()) == ([10, 0], [8, -3])
+        assert (task.score.tolist(), task.fitness().tolist()) == ([10, 0], [10, -3])
 
 
 def test_few_new_brains_always_make_the_same_choice():
@@ -281,7 +281,7 @@ def test_the_carracing_preset_searches_few_numbers():
     pytest.importorskip("Box2D")
     pytest.importorskip("envpool")
     with Arena(make_config({"preset": "carracing", "max_steps": 20})) as arena:
-        assert len(arena.anatomy.wirings["network"].search_basis(arena.task)) == 96
+        assert len(arena.anatomy.wirings["network"].search_basis(arena.task)) == 66
 
 
 def test_the_command_needs_only_the_name(tmp_path):

@@ -107,11 +107,6 @@ class GymSettings(Settings):
     give_up_penalty: float = setting(
         0.0, SEARCH, ge=0, le=1e9, description="What an episode loses in a search if it is given up"
     )
-    enough_reward: float | None = setting(
-        None,
-        SEARCH,
-        description="A search counts no episode as better than this, so it works on the worst ones",
-    )
     envpool: bool = setting(
         False,
         SEARCH,
@@ -238,8 +233,6 @@ class GymTask(Task):
 
     def fitness(self) -> np.ndarray:
         fitness = self.score - self.config.give_up_penalty * self._given_up
-        if self.config.enough_reward is not None:
-            fitness = np.minimum(fitness, self.config.enough_reward)
         return np.where(self._failed, np.nan, fitness)
 
     def picture(self) -> np.ndarray | None:
