@@ -17,6 +17,7 @@ from tests.creatures.running import SMALL, logged, results
 
 OWN = "tests.creatures.own_classes"
 COMPASS = f"{OWN}:Compass"
+CAREFUL = {"screened_episodes": 7, "averaged_generations": 2}
 
 
 class Stop(Exception):
@@ -70,7 +71,7 @@ def test_its_configuration_makes_the_same_run_and_another_seed_does_not(finished
 @pytest.mark.parametrize(
     ("settings", "stage"),
     [
-        ({"task": "forage", "eye": COMPASS, "terrain": "hills"}, "target"),
+        ({"task": "forage", "eye": COMPASS, "terrain": "hills"} | CAREFUL, "target"),
         ({"task": "forage", "preset": "paper", "together": "refine"}, "forage"),
         ({"task": "forage", "eye": "camera", "start_from": "pilot"}, "forage"),
         ({"task": "drive", "optimizer": "cosyne", "track": ["paper", "oval"]}, "drive"),
