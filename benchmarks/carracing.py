@@ -77,7 +77,7 @@ def score(model: PPO, episode: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=20, help="of CPU time to learn for")
+    parser.add_argument("--minutes", type=float, default=36, help="of CPU time to learn for")
     parser.add_argument("--episodes", type=int, default=100, help="unseen tracks to score")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
