@@ -74,7 +74,7 @@ NOT_TRIED |= {"keep_b2"}  # which needs a forager to start from: see test_tuning
 NOT_TRIED |= {"teach"}  # which chooses the policy: see test_teaching.py
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def few_sample_frames(monkeypatch):
     """Conditioning would take most of each tiny run."""
     monkeypatch.setattr("creatures.tasks.drive.TYPICAL_STEPS", 12)
@@ -201,7 +201,7 @@ def evolved(settings, folder):
 
 
 @each(*KINDS)
-def test_each_setting_changes_the_run_or_is_called_idle(part, tmp_path):
+def test_each_setting_changes_the_run_or_is_called_idle(part, tmp_path, few_sample_frames):
     settings = settings_for(part)
     config = make_config(settings)
     idle, usual = config.idle().keys() - NOT_TRIED, evolved(settings, tmp_path / "usual")
