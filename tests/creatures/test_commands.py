@@ -95,7 +95,7 @@ def test_ctrl_c_and_kill_9_lose_nothing_and_leave_no_worker(tmp_path, unbroken):
 
 def test_a_full_disk_leaves_the_last_checkpoint_and_champion(tmp_path, unbroken):
     def fill_disk():  # the checkpoint grows past this size after some generations
-        resource.setrlimit(resource.RLIMIT_FSIZE, (43_500, 43_500))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (43_750, 43_750))
 
     status, _, errors = command(
         "creatures.evolve", "--out", tmp_path, *options(LONGER), preexec_fn=fill_disk
