@@ -16,14 +16,15 @@ from torcs_bridge import installation, process
 from torcs_bridge.world import TorcsWorld
 
 DRIVER = """
-import sys, numpy as np
+import select, sys, numpy as np
 from torcs_bridge.world import TorcsWorld
 world = TorcsWorld()
 world.reset("dirt-4", np.zeros((1, 2)))
 world.frames(np.ones(1, bool))
 try:
     print(world.process.pid, flush=True)
-    sys.stdin.readline()
+    while not select.select([sys.stdin], [], [], 0.1)[0]:
+        pass  # a signal just before one long wait would not end it
 except KeyboardInterrupt:
     world.step(np.ones((1, 2)), 1.0, np.ones(1, bool))
     print("drove on", flush=True)
